@@ -49,11 +49,14 @@ needs-quarto:
 		echo "Quarto is missing. Run 'make quarto' to get it from conda-forge with micromamba,"; \
 		echo "or install it from https://quarto.org/docs/get-started/."; exit 1; }
 
+benchmark-records benchmark-kernel benchmark-scale benchmark-queries: benchmark-%: .venv/.bench
+	$(BIN)/python benchmarks/$*.py $(if $(DATA),--data "$(DATA)") $(if $(OUTPUT),--output "$(OUTPUT)")
+
 benchmark-pairwise benchmark-comparison benchmark-reading: benchmark-%: .venv/.bench
 	$(BIN)/python benchmarks/$*.py $(if $(OUTPUT),--output "$(OUTPUT)")
 
 benchmark: .venv/.bench .venv-pymde/.ready
-	$(BIN)/python benchmarks/peers.py --pymde-python .venv-pymde/bin/python \
+	PYMDE_PYTHON=.venv-pymde/bin/python $(BIN)/python benchmarks/peers.py \
 		$(if $(DATA),--data "$(DATA)") $(if $(OUTPUT),--output "$(OUTPUT)")
 
 $(BIN)/python:

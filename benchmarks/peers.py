@@ -1,91 +1,116 @@
-"""Measure our default fits beside the paper's recipe, scikit-learn and PyMDE, in one run.
+"""Measure our fits beside the paper's recipe, scikit-learn, PyMDE, s_gd2 and geoopt, in one run.
 
 All times are warm, and every method is scored by the same formula. Run nothing else meanwhile.
+PYMDE_PYTHON names the python of an environment that has PyMDE; `make benchmark` sets it up.
 """
 
-import argparse
-import json
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import networkx as nx
 import numpy as np
-from measuring import timed
-from scipy.spatial.distance import cdist
+import s_gd2
+from geoopt_fit import geoopt_distortion
+from measuring import Row, report, timed
+from scipy.spatial.distance import cdist, squareform
 from sklearn.manifold import MDS
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.runs._batch import machine
 
-Row = dict[str, Any]
-DIM = 10
 PAPER_RATES = (0.003, 0.01, 0.03, 0.1, 0.3)
-REAL_GRAPHS = ("csphd", "facebook", "power")
-HILBERT = Path(sys.executable).with_name("hilbert")
+EFFORTS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
+HILBERT, PYMDE_PYTHON = Path(sys.executable).with_name("hilbert"), os.environ.get("PYMDE_PYTHON")
 
 
-def ours(name: str, data: Any, geometry: str, loss: str, repeats: int = 3, **options: Any) -> Row:
-    fit, seconds = timed(partial(hb.embed, data, geometry, DIM, loss, progress=False, **options), repeats)
-    case = {"input": name, "geometry": geometry, "loss": loss}
-    return {**case, "method": "ours", "value": fit.scores[loss], "seconds": seconds}
+def ours(data: Any, geometry: str, dim: int, loss: str, repeats: int = 3, **options: Any) -> Row:
+    fit, seconds = timed(partial(hb.embed, data, geometry, dim, loss, progress=False, **options), repeats)
+    return {"value": fit.scores[loss], "seconds": seconds}
 
 
-def against_the_paper(name: str, data: Any) -> Iterator[Row]:
-    for rate in PAPER_RATES:
-        run = ours(name, data, "hilbert", "stress", repeats=1, solver=hb.PaperRecipe(rate))
-        yield run | {"method": f"paper's recipe, rate {rate}"}
-    yield ours(name, data, "hilbert", "stress", repeats=9)
-
-
-def pymde(python: Path, distances: np.ndarray) -> tuple[np.ndarray, float]:
-    with tempfile.TemporaryDirectory() as folder:
-        given, answer = Path(folder, "distances.npy"), Path(folder, "answer.npz")
-        np.save(given, distances)
-        worker = Path(__file__).with_name("pymde_worker.py")
-        subprocess.run([python, worker, given, str(DIM), answer], check=True)
-        with np.load(answer) as result:
-            return result["coords"], float(result["seconds"])
-
-
-def against_mds(name: str, distances: np.ndarray, pymde_python: Path | None) -> Iterator[Row]:
-    "Every method starts from the same matrix. Our time includes checking it and scoring the result."
-    own = ours(name, distances, "euclidean", "stress", repeats=5)
-    yield own
-
-    def peer(method: str, coords: np.ndarray, seconds: float) -> Row:
-        stress = float(np.mean((cdist(coords, coords) - distances) ** 2))
-        return own | {"method": method, "value": stress, "seconds": seconds}
-
-    for init in ("random", "classical_mds"):
-        model = MDS(DIM, metric="precomputed", init=init, n_init=1, random_state=0)
-        repeats = 3 if len(distances) < 2000 else 1
-        yield peer(f"scikit-learn, {init} start", *timed(partial(model.fit_transform, distances), repeats))
-    if pymde_python:
-        yield peer("PyMDE", *pymde(pymde_python, distances))
-
-
-def fits(graphs: dict[str, hb.Dataset], pymde_python: Path | None) -> Iterator[Row]:
-    points = np.random.default_rng(0).normal(size=(100, 100))
+def paper(_: Any) -> Iterator[Row]:
     made = {
         "BA": nx.barabasi_albert_graph(200, 2, seed=0),
         "ER": nx.gnp_random_graph(200, 0.2, seed=0),
-        "points": cdist(points, points),
+        "points": hb.gaussian_distances(),
     }
     for solver in ("numba", hb.PaperRecipe(0.1, epochs=1)):  # warm up
         hb.embed(made["BA"], solver=solver, progress=False)
     for name, data in made.items():
-        yield from against_the_paper(name, data)
-    for name, graph in graphs.items():
-        for geometry in ("hilbert", "linf", "hyperboloid"):
-            yield ours(name, graph, geometry, "distortion")
-        if name != "power":
-            yield from against_mds(name, graph.distances(), pymde_python)
+        for rate in PAPER_RATES:
+            yield {"input": name, "method": f"paper's recipe, rate {rate}"} | ours(
+                data, "hilbert", 10, "stress", 1, solver=hb.PaperRecipe(rate)
+            )
+        yield {"input": name, "method": "ours"} | ours(data, "hilbert", 10, "stress", 9)
+
+
+def to_equal(value: float, *fit: Any) -> Row:
+    "Our fit at the least effort that is as good as `value`; failing that, at the greatest."
+    for effort in EFFORTS:
+        if (run := ours(*fit, repeats=3 if effort <= 1 else 1, effort=effort))["value"] <= value:
+            break
+    return {"our effort": effort, "our value": run["value"], "our seconds": run["seconds"]}
+
+
+def pymde(distances: np.ndarray, dim: int) -> tuple[np.ndarray, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        given, answer = Path(folder, "distances.npy"), Path(folder, "answer.npz")
+        np.save(given, distances)
+        worker = Path(__file__).with_name("pymde_worker.py")
+        subprocess.run([PYMDE_PYTHON, worker, given, str(dim), answer], check=True)
+        with np.load(answer) as result:
+            return result["coords"], float(result["seconds"])
+
+
+def scikit_learn(distances: np.ndarray, dim: int) -> tuple[np.ndarray, float]:
+    model = MDS(dim, metric="precomputed", init="classical_mds", n_init=1, random_state=0)
+    return timed(partial(model.fit_transform, distances))
+
+
+def stochastic(distances: np.ndarray, dim: int) -> tuple[np.ndarray, float]:
+    pairs = squareform(distances)
+    return timed(
+        partial(
+            s_gd2.mds_direct, len(distances), pairs, np.ones_like(pairs), num_dimensions=dim, random_seed=0
+        )
+    )
+
+
+def stress(data: Path | None) -> Iterator[Row]:
+    "Every method starts from the same matrix. Our time includes checking it and scoring the result."
+    cases = [
+        ("scikit-learn", scikit_learn, name, dim) for name, dim in product(("csphd", "facebook"), (2, 10))
+    ]
+    cases += [
+        ("PyMDE", pymde, name, dim) for name, dim in product(("csphd", "euroroad"), (2, 10)) if PYMDE_PYTHON
+    ]
+    cases += [("s_gd2", stochastic, name, 2) for name in ("csphd", "euroroad", "facebook", "power")]
+    for method, peer, name, dim in cases if data else ():
+        coords, seconds = peer(distances := hb.read(data / f"{name}.edgelist").distances(), dim)
+        value = float(np.mean((cdist(coords, coords) - distances) ** 2))
+        row = {"method": method, "input": name, "dim": dim, "value": value, "seconds": seconds}
+        yield row | to_equal(value, distances, "euclidean", dim, "stress")
+
+
+def hyperboloid(data: Path | None) -> Iterator[Row]:
+    "The best of a grid of rates and first scales. The search's cost is left out."
+    for name in ("csphd", "diseasome") if data else ():
+        distances = hb.read(data / f"{name}.edgelist").distances()
+        runs = {
+            options: timed(partial(geoopt_distortion, distances, 10, *options))
+            for options in product((0.03, 0.1, 0.3, 1.0), (0.15, 0.4))
+        }
+        (rate, first_scale), (value, seconds) = min(
+            runs.items(), key=lambda run: np.nan_to_num(run[1][0], nan=np.inf)
+        )
+        row = {"input": name, "rate": rate, "first scale": first_scale, "value": value, "seconds": seconds}
+        yield row | to_equal(value, distances, "hyperboloid", 10, "distortion")
 
 
 def peak_megabytes(*arguments: str | Path) -> float:
@@ -98,7 +123,7 @@ def peak_megabytes(*arguments: str | Path) -> float:
     return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def command_line(data: Path | None) -> dict[str, float]:
+def command_line(data: Path | None) -> Iterator[Row]:
     def seconds(*arguments: str | Path, repeats: int = 5, **environment: str) -> float:
         options = {"check": True, "capture_output": True, "env": os.environ | environment}
         return timed(partial(subprocess.run, [HILBERT, *arguments], **options), repeats)[1]
@@ -116,42 +141,9 @@ def command_line(data: Path | None) -> dict[str, float]:
     for loss in ("distortion", "kl") if data else ():
         peak = peak_megabytes("embed", data / "facebook.edgelist", "--loss", loss)
         costs[f"hilbert embed of facebook by {loss}, peak MB"] = peak
-    return costs
-
-
-def versions(pymde_python: Path | None) -> dict[str, Any]:
-    facts = machine("torch", "scikit-learn")
-    if pymde_python:
-        ask = "from importlib.metadata import version; print(version('pymde'))"
-        facts["pymde"] = subprocess.check_output([pymde_python, "-c", ask], text=True).strip()
-    return facts
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help=f"a folder with NAME.edgelist for {', '.join(REAL_GRAPHS)}")
-    parser.add_argument("--pymde-python", type=Path, help="the python of an environment that has PyMDE")
-    parser.add_argument("--output", type=Path, help="write all figures to this JSON file")
-    options = parser.parse_args()
-    if not options.data:
-        print("No --data: skipping the real graphs, and with them scikit-learn and PyMDE.")
-    elif not options.pymde_python:
-        print("No --pymde-python: skipping PyMDE. `make benchmark` sets it up.")
-    graphs = {name: hb.read(options.data / f"{name}.edgelist") for name in REAL_GRAPHS if options.data}
-    report: dict[str, Any] = {"machine": versions(options.pymde_python), "fits": []}
-
-    for row in fits(graphs, options.pymde_python):
-        report["fits"].append(row)
-        print(
-            "{input:9}{geometry:12}{loss:11}{method:34}{value:10.4g}{seconds:9.2f} s".format(**row),
-            flush=True,
-        )
-    report["command line"] = command_line(options.data)
-    for name, cost in report["command line"].items():
-        print(f"{name:66}{cost:10.2f}")
-    if options.output:
-        options.output.write_text(json.dumps(report, indent=1) + "\n")
+    yield costs
 
 
 if __name__ == "__main__":
-    main()
+    parts = (paper, stress, hyperboloid, command_line)
+    report(__doc__, {part.__name__: part for part in parts}, "torch", "scikit-learn", "s_gd2", "geoopt")

@@ -12,14 +12,16 @@ __all__ = ['compare', 'Comparison', 'reproduce', 'gaussian_distances', 'erdos_re
            'geodesic_region', 'ball', 'positive_definite_distance', 'merge_parts', 'monotonicity_counterexample',
            'Counterexample', 'projective_diameter', 'birkhoff_coefficient', 'voronoi_cells', 'hyperbolic_distance',
            'convert_hyperbolic', 'hyperbolic_voronoi', 'HyperbolicVoronoi', 'embed_tree', 'TreeEmbedding',
-           'plot_distance_map', 'plot_voronoi', 'plot_hyperbolic_voronoi', 'figures']
+           'plot_distance_map', 'plot_voronoi', 'plot_hyperbolic_voronoi', 'figures', 'k_means', 'k_center',
+           'Clustering', 'Embedder', 'metric_of', 'nn']
 
 # %% ../nbs/package.ipynb #7afc7ce9
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hilbert_nbdev import figures
+    from hilbert_nbdev import figures, nn
+    from hilbert_nbdev.clustering import Clustering, k_center, k_means
     from hilbert_nbdev.comparison import Comparison, compare
     from hilbert_nbdev.data.dataset import Dataset
     from hilbert_nbdev.data.generators import (
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
     from hilbert_nbdev.diagrams import plot_distance_map, plot_hyperbolic_voronoi, plot_voronoi
     from hilbert_nbdev.embedding import Embedding
     from hilbert_nbdev.errors import DivergenceError, InputError, InputWarning
+    from hilbert_nbdev.estimator import Embedder, metric_of
     from hilbert_nbdev.fit.paper import PaperRecipe
     from hilbert_nbdev.fit.progress import Progress
     from hilbert_nbdev.geometry.balls import ball
@@ -76,6 +79,7 @@ _all_ = [
     "monotonicity_counterexample", "Counterexample", "projective_diameter", "birkhoff_coefficient",
     "voronoi_cells", "hyperbolic_distance", "convert_hyperbolic", "hyperbolic_voronoi", "HyperbolicVoronoi",
     "embed_tree", "TreeEmbedding", "plot_distance_map", "plot_voronoi", "plot_hyperbolic_voronoi", "figures",
+    "k_means", "k_center", "Clustering", "Embedder", "metric_of", "nn",
 ]  # fmt: skip
 
 # %% ../nbs/package.ipynb #c42689c0
@@ -87,6 +91,8 @@ _MODULES = {
     "data.dataset": "Dataset",
     "fit.paper": "PaperRecipe",
     "fit.progress": "Progress",
+    "clustering": "k_means k_center Clustering",
+    "estimator": "Embedder metric_of",
     "comparison": "compare Comparison",
     "study": "reproduce",
     "data.generators": "gaussian_distances erdos_renyi barabasi_albert "
@@ -115,8 +121,8 @@ _HOMES = {name: module for module, names in _MODULES.items() for name in names.s
 
 
 def __getattr__(name: str) -> Any:
-    if name == "figures":
-        return _import_module("hilbert_nbdev.figures")
+    if name in ("figures", "nn"):
+        return _import_module(f"hilbert_nbdev.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'hilbert_nbdev' has no attribute {name!r}")
     globals()[name] = getattr(_import_module(f"hilbert_nbdev.{_HOMES[name]}"), name)
@@ -124,4 +130,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_HOMES, "figures", "__version__"]
+    return [*_HOMES, "figures", "nn", "__version__"]

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ._arguments import warn
-from ._storage import checked_output, replacing, write_table
+from ._files import checked_output, replacing
+from ._storage import write_table
 from .data._graphs import Edges
 from .data._matrices import positions
 from .data.dataset import Dataset

@@ -9,7 +9,6 @@ import os
 import time
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,21 +17,21 @@ import pandas as pd
 
 from . import _verdict, recipes
 from ._arguments import one_of, positive_number, warn, whole_number
+from ._files import refuse_to_overwrite
 from ._limits import require_memory
-from ._storage import refuse_to_overwrite
-from .data._graphs import EDGE_WEIGHTS, Edges
-from .data.dataset import Dataset
+from ._workers import Record
+from .data._graphs import EDGE_WEIGHTS
 from .embedding import Embedding
 from .errors import InputError
 from .fit import _holdout
-from .fit._losses import LOSSES, Loss
+from .fit._checkpoint import digest
+from .fit._losses import LOSSES
 from .fit._problem import Problem, Solution
 from .fit._scores import measure
 from .fit._targets import Targets, make_targets
 from .geometry._arrays import Floats
 from .geometry._registry import GEOMETRIES
 from .runs._batch import run_batch, tabulate, venue, warm_up
-from .runs._journal import Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,9 +45,7 @@ class Comparison:
     "How well each geometry fits some data, as `compare` returns it."
 
     table: pd.DataFrame  # A row for each fit: `geometry`, `dim`, `seed`, the scores, `seconds` and `error`
-    best: (
-        Embedding | None
-    )  # The winning geometry, dimension and seed, fitted to all pairs; None if all failed
+    best: Embedding | None  # The winning geometry, dimension and seed, on all pairs; None if all failed
     verdict: str  # Which geometry fits best, and how sure that is
     loss: str  # The loss that was fitted
     _exact: float
@@ -62,7 +59,7 @@ class Comparison:
 
     def plot(self, ax: Axes | None = None) -> Axes:
         "Loss against dimension. A band spans the seeds, and its line follows the best."
-        from hilbert_nbdev._plots import plot_comparison
+        from hilbert_nbdev._curves import plot_comparison
 
         return plot_comparison(self.table, self.loss, self._exact / 100, ax)
 
@@ -76,6 +73,7 @@ class _Shared(NamedTuple):
     geometries: dict[str, Any]
     loss: str
     effort: float
+    edge_weights: str
     targets: Targets
     held_out: Floats | None = None
 
@@ -83,9 +81,11 @@ class _Shared(NamedTuple):
         self, job: Record, labels: tuple[Hashable, ...], threads: int | None
     ) -> tuple[Problem, Embedding]:
         geometry = recipes._as_geometry(self.geometries[job["geometry"]], job["dim"])
-        problem = Problem(geometry, job["dim"], LOSSES[self.loss], self.targets.matrix, self.targets.weights)
+        problem = self.targets.problem(geometry, job["dim"], LOSSES[self.loss])
         method = recipes._engine_maker("auto", geometry, None, threads)
-        return problem, recipes._fit(problem, self.targets, labels, method, job["seed"], self.effort)
+        return problem, recipes._fit(
+            problem, self.targets, labels, method, job["seed"], self.effort, self.edge_weights
+        )
 
 
 def _scores(shared: _Shared, job: Record) -> Record:
@@ -121,24 +121,10 @@ def _by_name(geometries: Any, dim: int) -> dict[str, Any]:
     return named
 
 
-def _common_targets(dataset: Dataset, loss: Loss, *options: Any) -> Targets:
-    if not (isinstance(dataset._data, Edges) and dataset._data.directed):
-        try:
-            return make_targets(dataset, GEOMETRIES["euclidean"], loss, *options)
-        except InputError:
-            pass  # the matrix is not symmetric; any other fault is raised again below
-    targets = make_targets(dataset, GEOMETRIES["funk"], loss, *options)
-    warn(
-        "The data is directed. All geometries are scored on both directions, which only funk can tell apart."
-    )
-    return targets
-
-
 def _digest(targets: Targets) -> str:
-    digest, edges = sha256(), targets.graph
-    for array in (targets.matrix, targets.weights, *(() if edges is None else edges.nonzero())):
-        digest.update(b"" if array is None else np.ascontiguousarray(array).data)
-    return digest.hexdigest()[:16]
+    return digest(
+        targets.matrix, targets.weights, *(() if targets.graph is None else targets.graph.nonzero())
+    )
 
 # %% ../nbs/comparison.ipynb #0f85fdfd
 def compare(
@@ -188,16 +174,27 @@ def compare(
         size, f"Comparing fits of {len(dataset):,} points", "Each of the jobs holds a copy of the pairs."
     )
     objective = recipes._as_loss(loss, dataset)
-    targets = _common_targets(dataset, objective, *options)
-    recipes._check_range(
-        survey := Problem(GEOMETRIES["euclidean"], 1, objective, targets.matrix, targets.weights)
-    )
-    whole = shared = _Shared(named, objective.name, effort, targets)
+    targets = make_targets(dataset, None, objective, *options)
+    if targets.directed:
+        warn(
+            "The data is directed. All geometries are scored on both directions, "
+            "which only funk can tell apart."
+        )
+    recipes._check_range(survey := targets.problem(GEOMETRIES["euclidean"], 1, objective))
+    whole = shared = _Shared(named, objective.name, effort, edge_weights, targets)
     if share:
-        shared = _Shared(named, objective.name, effort, *_holdout.split(targets, objective, share))
+        shared = _Shared(
+            named, objective.name, effort, edge_weights, *_holdout.split(targets, objective, share)
+        )
 
     grid: Record = {"geometry": list(named), "dim": dims, "seed": seeds}
-    settings = {"data": _digest(targets), "loss": objective.name, "effort": effort, "holdout": share, **grid}
+    settings = {
+        "data": output and _digest(targets),
+        "loss": objective.name,
+        "effort": effort,
+        "holdout": share,
+        **grid,
+    }
     fits = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     rows, _ = run_batch(_scores, shared, fits, settings, where)
     blank = dict.fromkeys([objective.name, "held_out"][: 1 + bool(share)], np.nan)

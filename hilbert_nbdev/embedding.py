@@ -7,26 +7,41 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ._arguments import unknown_label, whole_number
+from ._arguments import one_of, unknown_label, whole_number
+from ._limits import require_memory
+from .data._matrices import to_floats
 from .errors import InputError
 from .geometry._arrays import Floats, Integers, log_softmax
-from .geometry._registry import Geometry, distance_blocks
+from .geometry._registry import Geometry
+from .geometry._ruler import Ruler, nearest
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 # %% auto #0
-__all__ = ['Embedding']
+__all__ = ['Neighbors', 'Embedding']
 
 # %% ../nbs/embedding.ipynb #53f40cc9
+class _Origin(NamedTuple):
+    "What later calls need to know of the fit."
+
+    edge_weights: str = "length"
+    directed: bool = True  # False only where the data is known to be undirected
+    heat_width: float | None = None
+    estimated_from: int | None = None
+
+
+_UNKNOWN = _Origin()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class _Record:
     coords: Floats  # One row for each label
@@ -38,13 +53,20 @@ class _Record:
     _geometry: Geometry
     _scores: dict[str, float]
     _pieces: Integers | None
+    _origin: _Origin = _UNKNOWN
 
     def __post_init__(self) -> None:
         self.coords.flags.writeable = False
 
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # without what is cached
+
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
         self.__post_init__()
+
+    def __len__(self) -> int:
+        return len(self.labels)
 
     @property
     def geometry(self) -> str:
@@ -56,6 +78,11 @@ class _Record:
         "`stress`, `distortion`, `kl` and `map`, where each applies, measured with the exact distance."
         return MappingProxyType(self._scores)
 
+    @property
+    def estimated_from(self) -> int | None:
+        "For a large graph, from how many sources the scores were estimated. None if they are exact."
+        return self._origin.estimated_from
+
     @cached_property
     def _rows(self) -> dict[Hashable, int]:
         return {label: row for row, label in enumerate(self.labels)}
@@ -65,38 +92,56 @@ class _Record:
             return self._rows[label]
         raise unknown_label(label, self.labels)
 
-    def _modelled(self, distances: Floats, rows: slice, columns: slice = slice(None)) -> Floats:
+    @cached_property
+    def _ruler(self) -> Ruler:
+        return Ruler(self._geometry, self.coords, self.scale)
+
+    def _table(self, rows: Any, incoming: bool = False) -> Floats:
+        table = self._ruler.table(self.coords[rows], incoming)
         if self._pieces is not None:
-            distances = np.where(self._pieces[rows, None] == self._pieces[columns], distances, np.inf)
-        return self.scale * distances
+            table[self._pieces[rows, None] != self._pieces] = np.inf
+        return table
 
-    def _from(self, row: int, columns: slice = slice(None)) -> Floats:
-        rows = slice(row, row + 1)
-        distances = self._geometry.distance(self.coords[rows, None], self.coords[None, columns])
-        return self._modelled(distances, rows, columns).ravel()
+# %% ../nbs/embedding.ipynb #8cc9d44c
+Neighbors: TypeAlias = list[tuple[Hashable, float]]
 
-# %% ../nbs/embedding.ipynb #352ffdb4
+
 class _Queries(_Record):
     def distance(self, a: Hashable, b: Hashable) -> float:
         "The modelled distance from the point labelled `a` to that labelled `b`."
-        column = self._row(b)
-        return float(self._from(self._row(a), slice(column, column + 1))[0])
+        ends = [self._row(a), self._row(b)]
+        if self._pieces is not None and self._pieces[ends[0]] != self._pieces[ends[1]]:
+            return np.inf
+        return self.scale * float(self._geometry.distance(*self.coords[ends]))
 
     def pairwise(self) -> Floats:
         "The modelled distance from each point (a row) to each point (a column)."
-        matrix = np.empty((len(self.labels), len(self.labels)))
-        for rows, distances in distance_blocks(self._geometry, self.coords):
-            matrix[rows] = self._modelled(distances, rows)
-        return matrix
+        require_memory(9 * len(self.labels) ** 2, f"The matrix of {len(self.labels):,} points")
+        return self._table(slice(None))
 
-    def neighbors(self, a: Hashable, k: int = 5) -> list[tuple[Hashable, float]]:
-        "The `k` points nearest to `a`, as `(label, distance)`, nearest first and without `a`."
-        distances = self._from(row := self._row(a))
-        distances[row] = np.inf
-        nearest = np.argsort(distances, kind="stable")[: whole_number("k", k, least=1)]
+    def _nearest(self, table: Floats, k: int) -> list[Neighbors]:
+        return [[(self.labels[other], float(row[other])) for other in nearest(row, k)] for row in table]
+
+    def _batches(self, count: int) -> list[slice]:
         return [
-            (self.labels[other], float(distances[other])) for other in nearest if distances[other] < np.inf
+            slice(start, start + height)
+            for height in [1 + 2**20 // len(self.labels)]
+            for start in range(0, count, height)
         ]
+
+    def neighbors(self, a: Any, k: int = 5, *, direction: str = "out") -> Any:
+        """The `k` points nearest to `a`, as `(label, distance)`, nearest first and without `a`.
+        A list of labels gives a list of such lists. `direction="in"` ranks by the distance to `a`.
+        """
+        k, incoming = whole_number("k", k, least=1), _is_incoming(direction)
+        is_label = isinstance(a, str | bytes | tuple | frozenset) or not isinstance(a, Iterable)
+        is_label = is_label or (isinstance(a, Hashable) and a in self._rows)
+        rows, found = np.array([self._row(label) for label in ([a] if is_label else a)], np.int64), []
+        for batch in self._batches(len(rows)):
+            table = self._table(rows[batch], incoming)
+            table[np.arange(len(table)), rows[batch]] = np.inf
+            found += self._nearest(table, k)
+        return found[0] if is_label else found
 
     def to_simplex(self) -> Floats:
         "The points as positive shares that sum to 1; for Hilbert, Funk and Aitchison geometry."
@@ -111,8 +156,97 @@ class _Queries(_Record):
             )
         return shares
 
+
+def _is_incoming(direction: str) -> bool:
+    return one_of("direction", direction, ("out", "in")) == "in"
+
+# %% ../nbs/embedding.ipynb #d4bdeb9f
+class _NewPoints(_Queries):
+    def transform(
+        self,
+        distances: Any,
+        *,
+        incoming: Any = None,
+        kind: str = "distances",
+        effort: float = 1.0,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> Floats:
+        "Coordinates for new points, from a row of distances to the old ones for each; NaN where unknown."
+        from hilbert_nbdev._newcomers import transform
+
+        return transform(self, distances, incoming, kind, effort, jobs, scheduler)
+
+    def _points(self, points: Any) -> Floats:
+        coords = to_floats(points, "points")
+        if (
+            coords.ndim not in (1, 2)
+            or coords.shape[-1] != self.coords.shape[1]
+            or not np.isfinite(coords).all()
+        ):
+            raise InputError(
+                f"points needs {self.coords.shape[1]} finite numbers a row; its shape is {coords.shape}."
+            )
+        return coords
+
+    def distances_from(self, points: Any, *, direction: str = "out") -> Floats:
+        "For each row of coordinates in `points`, the modelled distances to the embedding's points."
+        coords = self._points(points)
+        table = self._ruler.table(np.atleast_2d(coords), _is_incoming(direction))
+        return table if coords.ndim == 2 else table[0]
+
+    def neighbors_at(self, points: Any, k: int = 5, *, direction: str = "out") -> Any:
+        "As `neighbors`, for a row of coordinates or for several."
+        rows, k, found = np.atleast_2d(coords := self._points(points)), whole_number("k", k, least=1), []
+        for batch in self._batches(len(rows)):
+            found += self._nearest(self.distances_from(rows[batch], direction=direction), k)
+        return found if coords.ndim == 2 else found[0]
+
+# %% ../nbs/embedding.ipynb #d93964e8
+class _Pictures(_NewPoints):
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        edges: Iterable[tuple[Hashable, Hashable]] = (),
+        labels: bool | Iterable[Hashable] = False,
+        graph: Any = None,
+        color: Any = None,
+        view: str = "plane",
+    ) -> Axes:
+        """Draw the points in the `plane` or the `triangle`, with `edges` or those of `graph`.
+        `color` is an attribute of the graph's nodes, or a value for each point.
+        """
+        from hilbert_nbdev._plots import plot_points
+
+        return plot_points(self, ax, edges, labels, graph, color, view)
+
+    def plot_shepard(self, data: Any, ax: Axes | None = None) -> Axes:
+        "Draw each pair's modelled distance against its distance in `data`."
+        from hilbert_nbdev._diagnostics import plot_shepard
+
+        return plot_shepard(self, data, ax)
+
+    def distortion_by_node(self, data: Any) -> Floats:
+        "Each point's mean relative error against `data`; for a large graph, an estimate."
+        from hilbert_nbdev._diagnostics import distortion_by_node
+
+        return distortion_by_node(self, data)
+
+    def plot_distortion(self, data: Any, ax: Axes | None = None) -> Axes:
+        "Draw the points, coloured by their distortion, and name the worst."
+        from hilbert_nbdev._diagnostics import plot_distortion
+
+        return plot_distortion(self, data, ax)
+
+    def plot_history(self, ax: Axes | None = None) -> Axes:
+        "Draw the loss over the run."
+        from hilbert_nbdev._diagnostics import plot_history
+
+        return plot_history(self, ax)
+
 # %% ../nbs/embedding.ipynb #92063e00
-class Embedding(_Queries):
+class Embedding(_Pictures):
     "Coordinates for labelled points in some geometry, as `embed` returns them."
 
     def to_frame(self) -> pd.DataFrame:
@@ -134,24 +268,15 @@ class Embedding(_Queries):
 
         export(self, path, raw_labels, graph)
 
-    def plot(
-        self,
-        ax: Axes | None = None,
-        *,
-        edges: Iterable[tuple[Hashable, Hashable]] = (),
-        labels: bool | Iterable[Hashable] = False,
-    ) -> Axes:
-        "Draw the points in two dimensions, with these `edges`, and with all or some `labels`."
-        from hilbert_nbdev._plots import plot_points
-
-        return plot_points(self, ax, edges, labels)
-
     def _columns(self) -> list[str]:
         return [f"x{c}" for c in range(self.coords.shape[1])]
 
-    def __len__(self) -> int:
-        return len(self.labels)
-
     def __repr__(self) -> str:
         scores = ", ".join(f"{name}={value:.4g}" for name, value in self.scores.items())
-        return f"Embedding({len(self)} points, {self.geometry}, dim={self.dim}, {scores})"
+        estimate = f"; estimates from {self.estimated_from} sources" if self.estimated_from else ""
+        return f"Embedding({len(self)} points, {self.geometry}, dim={self.dim}, {scores}{estimate})"
+
+    def _repr_html_(self) -> str:
+        from hilbert_nbdev._display import as_html
+
+        return as_html(self)

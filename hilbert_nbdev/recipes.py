@@ -9,26 +9,32 @@ __all__ = ['embed']
 import os
 from collections.abc import Callable, Hashable
 from contextlib import closing
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ._arguments import one_of, positive_number, warn, whole_number
 from ._limits import require_memory
-from .data._graphs import EDGE_WEIGHTS
+from .data._graphs import EDGE_WEIGHTS, Edges
 from .data.dataset import Dataset
 from .data.readers import read
-from .embedding import Embedding
+from .embedding import Embedding, _Origin
 from .errors import DivergenceError, InputError
 from .fit._annealing import Engine, anneal
+from .fit._checkpoint import Checkpoint, digest
+from .fit._large import stretched, with_small_pieces
 from .fit._losses import LOSSES, Loss
 from .fit._problem import Problem, Solution
 from .fit._scores import measure
 from .fit._solver import NumbaEngine
+from .fit._sources import MOST_DENSE, GraphRows
 from .fit._start import start_from_array, start_from_labels
+from .fit._streaming import StreamingEngine
 from .fit._targets import Targets, make_targets
+from .fit._walking import WalkingEngine
 from .fit.paper import PaperRecipe, _follow
 from .fit.progress import Progress, _Monitor
+from .geometry._arrays import Integers
 from .geometry._registry import GEOMETRIES, Geometry
 
 # %% ../nbs/recipes.ipynb #95c6d261
@@ -75,6 +81,24 @@ def _as_start(init: Any, problem: Problem, dataset: Dataset) -> Solution | None:
     return start_from_labels(init.coords, init.scale, init.labels, problem, dataset.labels)
 
 # %% ../nbs/recipes.ipynb #e51ffc97
+def _suited(problem: Problem, for_matrix: Any, for_paths: Any, for_walks: Any) -> Callable[..., Engine]:
+    engine = (
+        (for_walks if problem.loss.name == "kl" else for_paths)
+        if isinstance(problem.targets, GraphRows)
+        else for_matrix
+    )
+    return cast(Callable[..., Engine], engine)
+
+
+def _is_sampled(sampled: object, dataset: Dataset, needs_all_pairs: bool) -> bool:
+    possible = dataset.kind == "graph" and not needs_all_pairs
+    if sampled not in (None, True, False):
+        raise InputError(f"sampled must be True, False or None, not {sampled!r}.")
+    if sampled and not possible:
+        raise InputError("Only a graph can be sampled, and neither with pair_weights nor by a PaperRecipe.")
+    return possible and len(dataset) > MOST_DENSE if sampled is None else bool(sampled)
+
+
 def _engine_maker(
     solver: object, geometry: Geometry, device: Any, threads: int | None
 ) -> Callable[[Problem], Engine]:
@@ -84,14 +108,18 @@ def _engine_maker(
             "solver='numba' runs only the built-in geometries, and only on the CPU: use solver='torch'."
         )
     if compiled and solver != "torch":
-        return lambda problem: NumbaEngine(problem, threads)
-    from hilbert_nbdev.fit._trainer import TorchEngine, usable_device
+        return lambda problem: _suited(problem, NumbaEngine, StreamingEngine, WalkingEngine)(problem, threads)
+    from hilbert_nbdev.fit._trainer import TorchEngine, TorchWalkingEngine, usable_device
 
     checked = usable_device(device)
-    return lambda problem: TorchEngine(problem, checked)
+    return lambda problem: _suited(problem, TorchEngine, TorchEngine, TorchWalkingEngine)(problem, checked)
 
 # %% ../nbs/recipes.ipynb #c97f5438
 def _check_range(problem: Problem) -> None:
+    if isinstance(rows := problem.targets, GraphRows) and rows.walk_steps and not problem.unit:
+        raise InputError(
+            f"No sampled walk of {rows.walk_steps} steps ends at another node; try walk_steps=1."
+        )
     if problem.longest and not 1e-140 < problem.longest < 1e140:
         raise InputError(
             f"The longest distance is {problem.longest:.3g}, too extreme to square. Rescale the distances."
@@ -114,7 +142,26 @@ def _all_at_the_origin(problem: Problem) -> Solution:
     parameters = np.zeros((problem.n, problem.geometry.n_parameters(problem.dim)))
     return Solution(problem.geometry.chart(parameters), problem.scale or 1.0)
 
-# %% ../nbs/recipes.ipynb #87cff1c9
+# %% ../nbs/recipes.ipynb #fdda8fe6
+def _finished(
+    problem: Problem,
+    solution: Solution,
+    pieces: Integers | None,
+    method: Callable[[Problem], Engine],
+    seed: int,
+) -> Solution:
+    def solve(part: Problem) -> Solution:
+        return (
+            anneal(part, method(part), None, 0.1, seed, _Monitor("", False, None))
+            if part.unit
+            else _all_at_the_origin(part)
+        )
+
+    if problem.loss.name == "kl":
+        return stretched(problem, solution)
+    return solution if pieces is None else with_small_pieces(problem, solution, pieces, solve)
+
+
 def _fit(
     problem: Problem,
     targets: Targets,
@@ -122,19 +169,24 @@ def _fit(
     method: PaperRecipe | Callable[[Problem], Engine],
     seed: int,
     effort: float,
+    edge_weights: str,
     start: Solution | None = None,
     device: Any = None,
     progress: bool | None = False,
     callback: Callable[[Progress], object] | None = None,
+    checkpoint: Checkpoint | None = None,
 ) -> Embedding:
     title = f"{problem.geometry.name}, {problem.loss.name}"
+    sources = len(problem.targets.held_out) if isinstance(problem.targets, GraphRows) else None
     with closing(_Monitor(title, progress, callback)) as monitor:
         if problem.unit == 0:
             solution = _all_at_the_origin(problem)
         elif isinstance(method, PaperRecipe):
             solution = _follow(method, problem, start, effort, seed, device, monitor)
         else:
-            solution = anneal(problem, method(problem), start, effort, seed, monitor)
+            solution = anneal(problem, method(problem), start, effort, seed, monitor, checkpoint)
+            if sources and not monitor.stopped:
+                solution = _finished(problem, solution, targets.pieces, method, seed)
     scores = (
         measure(problem, solution, targets.graph, targets.pieces)
         if np.isfinite(solution.coords).all()
@@ -142,16 +194,34 @@ def _fit(
     )
     if not np.isfinite(scores.get(problem.loss.name, np.nan)):
         raise DivergenceError(f"The fit ({title}) diverged: its result is not finite.")
+    coords, scale, history = solution
+    origin = _Origin(edge_weights, targets.directed, targets.heat_width, sources)
     return Embedding(
-        solution.coords,
+        coords,
         labels,
-        solution.scale,
+        scale,
         problem.dim,
         problem.loss.name,
-        solution.history,
+        history,
         problem.geometry,
         scores,
         targets.pieces,
+        origin,
+    )
+
+# %% ../nbs/recipes.ipynb #f39c795d
+def _checkpoint(path: Any, problem: Problem, start: Solution | None, **settings: Any) -> Checkpoint | None:
+    if path is None:
+        return None
+    if not isinstance(path, str | os.PathLike) or isinstance(settings["solver"], PaperRecipe):
+        raise InputError("checkpoint must be the name of a .npz file, and does not apply to a PaperRecipe.")
+    rows, arrays = problem.targets, (problem.targets, problem.weights)
+    if isinstance(rows, GraphRows):
+        arrays = (np.array(rows.lengths.nonzero(), np.int64), rows.lengths.data)
+        settings["walk_steps"] = rows.walk_steps
+    settings |= {"geometry": problem.geometry.name, "dim": problem.dim, "loss": problem.loss.name}
+    return Checkpoint(
+        path, data=digest(*arrays), init=start and digest(start.coords), scale=problem.scale, **settings
     )
 
 # %% ../nbs/recipes.ipynb #f1ca43ac
@@ -176,6 +246,11 @@ def embed(
     init: Any = None,  # Coordinates to start from, or an earlier `Embedding`
     progress: bool | None = None,  # A progress bar; by default only for a long fit in a terminal or notebook
     callback: Callable[[Progress], object] | None = None,  # Called as the fit goes; returns True to stop it
+    sampled: bool
+    | None = None,  # Fit and score a graph on samples of its rows; by default above 10,000 nodes
+    checkpoint: str
+    | os.PathLike[str]
+    | None = None,  # A .npz file for the fit's state. Lets the same call resume
 ) -> Embedding:
     """Place the points of `data` so that their distances in `geometry` match it.
 
@@ -196,9 +271,28 @@ def embed(
     dataset = _as_dataset(data, kind, metric, zeros)
     require_memory(100 * max(512, len(dataset)) * dim, f"A fit in dimension {dim:,}")
     objective = _as_loss(loss, dataset)
-    targets = make_targets(dataset, space, objective, edge_weights, pair_weights, walk_steps)
-    problem = Problem(space, dim, objective, targets.matrix, targets.weights, scale)
+    sampled = _is_sampled(sampled, dataset, pair_weights is not None or isinstance(solver, PaperRecipe))
+    if space.symmetric and isinstance(dataset._data, Edges) and dataset._data.directed:
+        warn(f"The graph's direction is lost in {space.name} geometry; geometry='funk' keeps it.")
+    targets = make_targets(
+        dataset, not space.symmetric, objective, edge_weights, pair_weights, walk_steps, sampled, threads
+    )
+    problem = targets.problem(space, dim, objective, scale)
     _check_range(problem)
     start = _as_start(init, problem, dataset)
 
-    return _fit(problem, targets, dataset.labels, method, seed, effort, start, device, progress, callback)
+    saved = _checkpoint(checkpoint, problem, start, seed=seed, effort=effort, solver=solver)
+    return _fit(
+        problem,
+        targets,
+        dataset.labels,
+        method,
+        seed,
+        effort,
+        edge_weights,
+        start,
+        device,
+        progress,
+        callback,
+        saved,
+    )

@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from .data._containers import contents, open_zip, parsing, read_array
-from .embedding import Embedding
+from .embedding import Embedding, _Origin
 from .errors import InputError
 from .geometry._registry import GEOMETRIES, Geometry
 
@@ -71,6 +71,7 @@ def _write(embedding: Embedding, stream: BinaryIO) -> None:
     header = {"format": _NAME, "version": _VERSION, "own_geometry": embedding._geometry.kernel is None}
     header |= {name: getattr(embedding, name) for name in ("geometry", "dim", "loss", "scale")}
     header |= {"scores": dict(embedding.scores), "labels": _encoded(embedding.labels)}
+    header |= embedding._origin._asdict()
     arrays: dict[str, Any] = {"coords": embedding.coords, "history": np.array(embedding.history, float)}
     arrays |= {} if embedding._pieces is None else {"pieces": embedding._pieces}
     np.savez(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
@@ -131,6 +132,7 @@ def _restored(raw: bytes, distance: Callable[[Any, Any], Any] | None) -> Embeddi
         geometry,
         scores,
         pieces,
+        _Origin(**{name: header[name] for name in _Origin._fields if name in header}),
     )
 
 

@@ -18,7 +18,8 @@ from typing import Any
 import pandas as pd
 
 from ._arguments import one_of, optional_module
-from ._storage import replacing
+from ._files import replacing
+from ._workers import Record
 from .data.dataset import Dataset
 from .data.generators import barabasi_albert, erdos_renyi, gaussian_distances
 from .errors import DivergenceError
@@ -26,7 +27,6 @@ from .fit.paper import PaperRecipe
 from .geometry._registry import GEOMETRIES
 from .recipes import embed
 from .runs._batch import machine, run_batch, tabulate, venue, warm_up
-from .runs._journal import Record
 
 # %% ../nbs/study.ipynb #b5cc36f7
 _DATA: dict[str, Callable[..., Any]] = {

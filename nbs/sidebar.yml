@@ -8,6 +8,13 @@ website:
         contents:
           - tutorials/first_embedding.ipynb
           - tutorials/which_geometry.ipynb
+          - tutorials/new_points.ipynb
+          - tutorials/neighbours.ipynb
+          - tutorials/pictures.ipynb
+          - tutorials/directed.ipynb
+          - tutorials/large_graphs.ipynb
+          - tutorials/scikit_learn.ipynb
+          - tutorials/torch_head.ipynb
           - tutorials/compositions.ipynb
       - section: The book
         contents:
@@ -29,6 +36,7 @@ website:
       - section: Results
         contents:
           - results/benchmarks.ipynb
+          - results/queries.ipynb
           - results/study.ipynb
           - results/fairness.ipynb
           - results/comparison.ipynb
@@ -51,16 +59,27 @@ website:
               - exports.ipynb
               - storage.ipynb
               - fit/progress.ipynb
+              - fit/checkpoint.ipynb
               - fit/paper.ipynb
               - errors.ipynb
               - package.ipynb
+          - section: After the fit
+            contents:
+              - newcomers.ipynb
+              - data/newpoints.ipynb
+              - clustering.ipynb
+              - plots.ipynb
+              - colours.ipynb
+              - diagnostics.ipynb
+              - estimator.ipynb
+              - nn.ipynb
           - section: Comparing
             contents:
               - comparison.ipynb
               - verdict.ipynb
               - study.ipynb
               - data/generators.ipynb
-              - runs/workers.ipynb
+              - workers.ipynb
               - runs/journal.ipynb
               - runs/batch.ipynb
           - section: Compositions and figures
@@ -84,6 +103,8 @@ website:
               - geometry/blocks.ipynb
               - geometry/recompute.ipynb
               - geometry/sweep.ipynb
+              - geometry/ruler.ipynb
+              - geometry/centres.ipynb
           - section: Data
             contents:
               - data/matrices.ipynb
@@ -109,6 +130,7 @@ website:
               - fit/annealing.ipynb
               - fit/trainer.ipynb
               - fit/holdout.ipynb
+              - fit/placing.ipynb
           - section: The compiled solver
             contents:
               - jit.ipynb
@@ -118,10 +140,22 @@ website:
               - fit/teamwork.ipynb
               - fit/loop.ipynb
               - fit/solver.ipynb
+              - fit/descent.ipynb
+          - section: Large graphs
+            contents:
+              - fit/sources.ipynb
+              - fit/streaming.ipynb
+              - fit/partners.ipynb
+              - fit/walking.ipynb
+              - fit/large.ipynb
           - section: Other parts
             contents:
               - arguments.ipynb
-              - plots.ipynb
+              - files.ipynb
+              - options.ipynb
+              - queries.ipynb
+              - display.ipynb
+              - curves.ipynb
               - demo.ipynb
               - pages.ipynb
       - contributing.ipynb

@@ -57,7 +57,7 @@ def awkward_problem(geometry, loss, rng):
     np.fill_diagonal(targets, 0)
     if loss.name == "kl":
         return Problem(geometry, 4, loss, targets / np.nansum(targets, 1, keepdims=True))
-    return Problem(geometry, 4, loss, targets, weights=rng.random((n, n)))
+    return Problem(geometry, 4, loss, targets, weights=rng.random((n, n)), directed=True)
 
 
 @each_geometry
@@ -76,9 +76,12 @@ def test_kernel_agrees_with_autograd(geometry, loss, blur):
 
     parameters, scale = (torch.tensor(np.array(x), requires_grad=True) for x in (start, 0.7))
     fitted = batch_distances(
-        geometry, parameters, scale if geometry.has_scale else None, torch.tensor(rows), blur
+        geometry, parameters, scale if geometry.has_scale else None, torch.tensor(rows), blur, problem.two_way
     )
-    targets, weights = (torch.tensor(matrix[rows]) for matrix in problem.block(slice(0, problem.n)))
+    targets, weights = (
+        torch.tensor(np.vstack([matrix[rows[:8]], (matrix.T if problem.two_way else matrix)[rows[8:]]]))
+        for matrix in problem.block(slice(0, problem.n))
+    )
     sums, counts = loss.rows(problem.unit * fitted, targets, weights)
     unit = problem.unit**loss.unit_power
     in_solver_units = (

@@ -11,15 +11,15 @@ import pytest
 from conftest import ROOT, run
 
 LAYERS = [
-    {"errors", "_arguments", "_jit", "_limits"},
+    {"errors", "_arguments", "_jit", "_limits", "_files", "_workers"},
     {"geometry"},
     {"data"},
     {"fit"},
-    {"embedding", "_storage", "saving", "_exports"},
-    {"recipes", "_plots", "figures", "diagrams"},
+    {"embedding", "_storage", "saving", "_exports", "_newcomers", "_display"},
+    {"recipes", "clustering", "_plots", "_colours", "_curves", "_diagnostics", "figures", "diagrams"},
     {"runs", "_verdict"},
     {"comparison", "study"},
-    {"cli", "_demo", "_pages", "__init__", "_modidx"},
+    {"estimator", "nn", "cli", "_options", "_queries", "_demo", "_pages", "__init__", "_modidx"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 
@@ -48,14 +48,17 @@ def test_modules_import_only_from_their_layer_or_above():
         for imported in own_imports(path)
         if LEVEL[imported] > LEVEL[own]
     }
-    assert upward == {("embedding", "_plots")}  # Embedding.plot, with a local import
+    assert upward == {
+        ("embedding", "_plots"),
+        ("embedding", "_diagnostics"),
+    }  # its pictures, with local imports
 
 
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("from hilbert_nbdev.cli import _parser; _parser().format_help()", {"numba", "scipy"}),
-        ("import hilbert_nbdev as hb; hb.embed([[0, 2], [2, 0]]).neighbors(0)", set()),
+        ("from hilbert_nbdev.cli import new_parser; new_parser().format_help()", {"numba", "scipy"}),
+        ("import hilbert_nbdev as hb; hb.embed([[0, 2], [2, 0]]).transform([1, 1])", set()),
     ],
 )
 def test_heavy_libraries_load_only_when_needed(code, unwanted):

@@ -18,7 +18,7 @@ from .._arguments import note, one_of, warn
 from .._limits import checked_node_count
 from ._containers import parsing
 from ._edgelists import WEIGHT_NAMES
-from ._graphs import Edges, number_or_nan
+from ._graphs import Edges, node_attributes, number_or_nan
 from ..errors import InputError
 
 # %% ../../nbs/data/graphfiles.ipynb #7f036c43
@@ -49,7 +49,7 @@ def _as_edges(graph: Any, name_key: str | None, weight: str | None) -> Edges:
     ends = np.array([(place[a], place[b]) for a, b, _ in edges], np.int64).reshape(-1, 2)
     weights = np.array([number_or_nan(data.get(key, defaults.get(key, 1))) for *_, data in edges])
     labels = _labels(list(graph), [data.get(name_key) for data in graph.nodes.values()])
-    return Edges(labels, ends[:, 0], ends[:, 1], weights, graph.is_directed())
+    return Edges(labels, ends[:, 0], ends[:, 1], weights, graph.is_directed(), node_attributes(graph))
 
 # %% ../../nbs/data/graphfiles.ipynb #2b63ad52
 def read_xml(text: str, format: str, weight: str | None) -> Edges:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Labels', 'is_frame', 'is_sparse', 'to_floats', 'require_square', 'checked_labels', 'positions', 'are_row_numbers',
            'square_matrix', 'uncondensed', 'noise_level', 'first_cell', 'describe_cell', 'clear_negatives',
-           'check_distances', 'check_weights', 'symmetric', 'require_plain_distances']
+           'check_distances', 'check_weights', 'asymmetric_cell', 'symmetric', 'require_plain_distances']
 
 # %% ../../nbs/data/matrices.ipynb #61040c88
 import math
@@ -170,11 +170,15 @@ def check_weights(matrix: Floats, labels: Labels, what: str) -> None:
         raise InputError(f"{what} must be finite, but {describe_cell(matrix, labels, *cell)}.")
 
 # %% ../../nbs/data/matrices.ipynb #8b2a9128
+def asymmetric_cell(matrix: Floats) -> tuple[int, int] | None:
+    "A cell that exceeds its mirror image by more than noise."
+    with np.errstate(invalid="ignore"):  # inf - inf
+        return first_cell(matrix - matrix.T > noise_level(matrix))
+
+
 def symmetric(matrix: Floats, labels: Labels) -> Floats:
     "`matrix`, with missing cells taken from their mirror images. Real asymmetry is refused."
-    with np.errstate(invalid="ignore"):  # inf - inf
-        cell = first_cell(matrix - matrix.T > noise_level(matrix))
-    if cell:
+    if cell := asymmetric_cell(matrix):
         if not (np.triu(matrix).any() and np.tril(matrix).any()):
             raise InputError("The distances are not symmetric: one triangle is all zeros. Pass D + D.T.")
         there, back = describe_cell(matrix, labels, *cell), describe_cell(matrix, labels, *cell[::-1])

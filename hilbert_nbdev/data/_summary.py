@@ -14,20 +14,21 @@ from scipy.sparse.csgraph import connected_components
 
 from .._arguments import one_of
 from ._graphs import EDGE_WEIGHTS, Edges
-from ._matrices import noise_level
+from ._matrices import asymmetric_cell
 from ._points import Deferred
 from ..geometry._arrays import Floats, Integers
 
 # %% ../../nbs/data/summary.ipynb #3083ff10
-def components(data: Edges | Floats, kind: str) -> Integers:
+def components(data: Edges | Floats, kind: str, strong: bool = False) -> Integers:
     if isinstance(data, Edges):
         shape = 2 * (len(data.labels),)
         links: Any = sparse.coo_array((np.ones(len(data.sources), bool), (data.sources, data.targets)), shape)
     else:
         links = data > 0 if kind == "similarities" else np.isfinite(data)
-        if links[0, 1:].all():
+        if links[0, 1:].all() and (not strong or links[1:, 0].all()):
             return np.zeros(len(data), np.int64)
-    return connected_components(sparse.csr_array(links), directed=False)[1].astype(np.int64)
+    one_way = strong and (not isinstance(data, Edges) or data.directed)
+    return connected_components(sparse.csr_array(links), one_way, "strong")[1].astype(np.int64)
 
 
 def component_facts(pieces: Integers) -> dict[str, Any]:
@@ -74,10 +75,8 @@ def graph_facts(edges: Edges, edge_weights: str) -> dict[str, Any]:
 
 def matrix_facts(matrix: Floats) -> dict[str, Any]:
     others = matrix[~np.eye(len(matrix), dtype=bool)]
-    with np.errstate(invalid="ignore"):  # inf - inf
-        directed = bool((matrix - matrix.T > noise_level(matrix)).any())
     return {
-        "directed": directed,
+        "directed": asymmetric_cell(matrix) is not None,
         "values": _extent(others),
         "missing cells": int((~np.isfinite(others)).sum()),
     }

@@ -94,10 +94,12 @@ def _converted(
 def _part_of(data: graphs.Edges | Floats, keep: Any, labels: matrices.Labels) -> graphs.Edges | Floats:
     if not isinstance(data, graphs.Edges):
         return np.asarray(data[np.ix_(keep, keep)])
-    place, edge = np.cumsum(keep) - 1, keep[data.sources]
-    return graphs.Edges(
-        labels, place[data.sources[edge]], place[data.targets[edge]], data.weights[edge], data.directed
+    place, edge = np.cumsum(keep) - 1, keep[data.sources] & keep[data.targets]
+    ends, attributes = (
+        (place[data.sources[edge]], place[data.targets[edge]]),
+        tuple(compress(data.attributes, keep)),
     )
+    return graphs.Edges(labels, *ends, data.weights[edge], data.directed, attributes)
 
 # %% ../../nbs/data/dataset.ipynb #a94b8825
 class Dataset:
@@ -136,11 +138,11 @@ class Dataset:
         details = summary.facts_of(self._data, self.kind, edge_weights)
         return {**facts, "first labels": list(self.labels[:5]), **details, "notes": list(self._notes)}
 
-    def largest_component(self) -> "Dataset":
-        "Only the largest set of points that edges or known pairs connect."
+    def largest_component(self, strong: bool = False) -> "Dataset":
+        "Only the largest set of points that edges or known pairs connect; if `strong`, in both directions."
         if isinstance(self._data, Deferred):
             return self
-        pieces = summary.components(self._data, self.kind)
+        pieces = summary.components(self._data, self.kind, strong)
         labels = tuple(compress(self.labels, keep := pieces == np.bincount(pieces).argmax()))
         dropped = f"{len(self) - len(labels)} points outside the largest component were dropped."
         return _changed(self, _part_of(self._data, keep, labels), labels, dropped)

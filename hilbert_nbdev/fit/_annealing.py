@@ -7,14 +7,15 @@ __all__ = ['State', 'Engine', 'anneal']
 
 # %% ../../nbs/fit/annealing.ipynb #90065998
 from collections.abc import Iterator
-from itertools import pairwise
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ._checkpoint import Checkpoint
 from ._problem import Problem, Solution
-from ._schedule import FIRST_STAGE, FLATTEST_SCALE, Shuffler, Steps, bend_of, settings
+from ._schedule import FIRST_STAGE, FLATTEST_SCALE, RowPlan, Steps, bend_of, settings
 from ._scores import measure
+from ._sources import GraphRows
 from .progress import Progress, _Monitor
 from ..geometry._arrays import Floats
 from ..geometry._registry import typical_coordinate
@@ -38,6 +39,9 @@ class Engine(Protocol):
         "Take the steps, and return the mean loss on their rows."
 
     def state(self) -> State: ...
+
+    def memory(self) -> dict[str, Any]:
+        "The arrays or tensors that hold the points and the optimiser; writing to them restores a fit."
 
 # %% ../../nbs/fit/annealing.ipynb #8a8cfde3
 def _first_state(
@@ -74,43 +78,70 @@ _WARM_TIME = 0.75
 
 
 def _starts(problem: Problem, engine: Engine, is_warm: bool) -> list[_Start]:
+    if isinstance(problem.targets, GraphRows):
+        return [
+            _Start(heat=2.0 if problem.loss.name == "kl" else 1.0)
+        ]  # sampled KL has few steps, so longer ones
     most = 1 if is_warm else engine.max_starts
     starts = [_Start(heat) for heat in (1.0, 4.0, 0.5, 2.0)[: max(1, min(most, 192 // problem.n))]]
     tries_gently = most > 1 and problem.loss.name == "kl" and problem.n <= 256
     return starts + [_Start(heat=0.15, blur=0.1, width=0.3)] * tries_gently
 
-# %% ../../nbs/fit/annealing.ipynb #c5ad6a4d
+# %% ../../nbs/fit/annealing.ipynb #910d29b0
 def _step_count(problem: Problem, effort: float, batch: int) -> int:
-    sparseness = min(8, round(problem.coverage**-0.5))
-    return max(1, round(effort * problem.loss.work * sparseness * 96_000 / batch))
+    if not isinstance(problem.targets, GraphRows):
+        steps = problem.loss.work * min(8, round(problem.coverage**-0.5)) * 96_000 / batch
+    elif problem.loss.name == "kl":
+        steps = 300 * min(1, (30_000 / problem.n) ** 0.3)
+    else:
+        steps = 48_000 / batch * min(2, (100_000 / problem.n) ** 0.3)
+    return max(1, round(effort * steps))
 
 
-def _spans(problem: Problem, steps: int, batch: int, first_time: float) -> Iterator[Floats]:
-    "The times of all steps, in spans short enough for a progress bar and Ctrl-C."
-    count = min(steps, 50 * (1 + steps * batch * problem.n * problem.dim // 10**10))
-    for start, stop in pairwise(np.linspace(0, steps, count + 1).round()):
-        yield first_time + (1 - first_time) * np.arange(start, stop) / steps
+def _spans(
+    problem: Problem, steps: int, batch: int, round_length: int, first_time: float
+) -> Iterator[Floats]:
+    "The times of all steps, in spans of whole rounds that are short enough for a progress bar and Ctrl-C."
+    length = max(1, min(steps // 50, 2 * 10**8 // (max(batch, 16) * problem.n * problem.dim)))
+    length = -(-length // round_length) * round_length
+    for start in range(0, steps, length):
+        yield first_time + (1 - first_time) * np.arange(start, min(steps, start + length)) / steps
 
-# %% ../../nbs/fit/annealing.ipynb #2319aac2
+# %% ../../nbs/fit/annealing.ipynb #e2df15e5
 def anneal(
-    problem: Problem, engine: Engine, init: Solution | None, effort: float, seed: int, monitor: _Monitor
+    problem: Problem,
+    engine: Engine,
+    init: Solution | None,
+    effort: float,
+    seed: int,
+    monitor: _Monitor,
+    checkpoint: Checkpoint | None = None,
 ) -> Solution:
     "Solve `problem` with `engine`."
-    rng = np.random.default_rng(seed)
-    shuffler, coordinate = Shuffler(problem.n, rng), typical_coordinate(problem.geometry, problem.dim)
+    rng, checkpoint = np.random.default_rng(seed), checkpoint or Checkpoint()
+    rows, coordinate = RowPlan(problem, engine.batch, rng), typical_coordinate(problem.geometry, problem.dim)
     steps = _step_count(problem, effort, engine.batch)
     starts = _starts(problem, engine, is_warm=init is not None)
     width, done, solutions = problem.geometry.n_parameters(problem.dim), 0, []
     for start in starts:
         engine.load(state := _first_state(problem, init, start.width * coordinate, rng))
-        history = []
-        for time in _spans(problem, steps, engine.batch, _WARM_TIME if init else 0):
+        history: list[float] = []
+        replaying = done < checkpoint.step <= done + steps
+        for time in _spans(problem, steps, engine.batch, rows.round, _WARM_TIME if init else 0):
             if time[0] >= FIRST_STAGE and state.parameters.shape[1] > width:
                 engine.load(state := State(engine.state().parameters[:, :width], state.bend))
-            plan = settings(problem, coordinate, start.heat, time, shuffler.take(len(time), engine.batch))
+            plan, done = (
+                settings(problem, coordinate, start.heat, time, rows.take(len(time))),
+                done + len(time),
+            )
+            if replaying:  # the random numbers are drawn again, but the steps are not taken
+                if not (replaying := done < checkpoint.step):
+                    history = checkpoint.restore(engine.memory())
+                continue
             loss = engine.advance(plan._replace(blur=start.blur * plan.blur))
             history.append(loss * problem.unit**problem.loss.unit_power)
-            monitor.report(Progress(done := done + len(time), steps * len(starts), history[-1]))
+            monitor.report(Progress(done, steps * len(starts), history[-1]))
+            checkpoint.offer(done, history, engine.memory, now=monitor.stopped or done == steps * len(starts))
             if monitor.stopped:
                 break
         solutions.append(_solution(problem, engine.state(), history, centred=init is None))

@@ -27,7 +27,7 @@ def checked_share(holdout: object) -> float:
 
 def split(targets: Targets, loss: Loss, share: float) -> tuple[Targets, Floats]:
     "The targets without the held-out pairs, and a matrix of those alone."
-    matrix, is_kl = targets.matrix, loss.code == LossCode.KL
+    matrix, is_kl = targets.matrix[:], loss.code == LossCode.KL
     known = np.isfinite(matrix) if targets.weights is None else np.isfinite(matrix) & (targets.weights > 0)
     np.fill_diagonal(known, False)
     hidden = np.triu(np.random.default_rng(0).random(matrix.shape, np.float32) < share, 1)

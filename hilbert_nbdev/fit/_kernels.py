@@ -86,14 +86,15 @@ def _share_both_ends(
 
 
 @inlined
-def _share_top(pairs: Pairs, top: Lanes, blur: Lanes, pull: Lanes) -> None:
+def _share_top(pairs: Pairs, sign: int, top: Lanes, blur: Lanes, pull: Lanes) -> None:
     sharpness = 0.25 / blur
     above, up_total = 1 - sharpness * top, splat(1e-12)
+    sharpness *= sign
     for c in range(len(pairs.anchor)):
         up = _share(above + sharpness * _gap(pairs, c))
         store(pairs.shares, c, up)
         up_total += up
-    pull /= up_total
+    pull *= sign / up_total
     for c in range(len(pairs.anchor)):
         _push(pairs, c, pull * load(pairs.shares, c))
 
@@ -162,7 +163,10 @@ def forward(kernel: int, pairs: Pairs, scale: float) -> tuple[Lanes, Lanes]:
     highest, lowest = _extremes(pairs)
     if kernel == Kernel.HILBERT:
         return highest - lowest, highest
-    distance = highest if kernel == Kernel.FUNK else maximum(highest, 0 - lowest)
+    if kernel == Kernel.LINF:
+        distance = maximum(highest, 0 - lowest)
+    else:
+        distance = highest if kernel == Kernel.FUNK else 0 - lowest
     return distance, distance
 
 
@@ -178,8 +182,8 @@ def backward(
         _chord_backward(pairs, len(pairs.anchor), distance, pull)
     elif kernel == Kernel.L1:
         _l1_backward(pairs, width, pull)
-    elif kernel == Kernel.FUNK:
-        _share_top(pairs, distance, width, pull)
+    elif kernel == Kernel.FUNK or kernel == Kernel.FUNK_INCOMING:
+        _share_top(pairs, 1 if kernel == Kernel.FUNK else -1, distance, width, pull)
     elif kernel == Kernel.HILBERT:
         _share_both_ends(pairs, by_product, by_product - distance, width, pull, False)
     else:
@@ -188,7 +192,7 @@ def backward(
 # %% ../../nbs/fit/kernels.ipynb #f34a8229
 @inlined
 def compare(
-    loss: int, distance: Lanes, target: Lanes, softness: float, log_total: float
+    loss: int, distance: Lanes, target: Lanes, softness: float, log_total: Lanes
 ) -> tuple[Lanes, Lanes, Lanes]:
     "The loss of each pair, whether it counts, and the slope of the loss."
     error = distance - target

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BEND', 'BEND_FIRST_MOMENT', 'BEND_SECOND_MOMENT', 'BEND_STEPS', 'SCALE', 'BIAS_FIRST', 'BIAS_SECOND', 'LOSS_SUM',
            'LOSS_COUNT', 'SCALE_GRADIENT_BY_PAIRS', 'SCALE_GRADIENT', 'CHUNK_TILES', 'Task', 'Points', 'Parts',
-           'Scratch', 'new_scratch', 'take_steps']
+           'Scratch', 'new_scratch', 'place_chunk', 'smallest', 'adam', 'move_chunk', 'take_steps']
 
 # %% ../../nbs/fit/loop.ipynb #dcbfb8ec
 import math
@@ -15,6 +15,7 @@ from .._jit import compiled, inlined
 from ._kernels import Pairs, backward, compare, forward
 from hilbert_nbdev.fit._lanes import (
     WIDTH,
+    Lanes,
     Singles,
     aligned_zeros,
     exp,
@@ -43,13 +44,15 @@ class Task(NamedTuple):
 
     kernel: int
     loss: int
-    targets: Singles  # (n, 16 × tiles); negative where a pair is left out
+    targets: Singles  # (lines, 16 × tiles); negative where a pair is left out
     weights: Singles  # the same shape, or empty
     bounds: Integers  # the first tile of each chunk, and the end of the last
     kept: int  # parameters from this one on are spare
     max_radius: float
     least_bend: float
     greatest_bend: float
+    incoming_from: int  # from this slot on, a step measures Funk distances to its anchors
+    anchor_weight: float  # multiplies the gradient that a point gets from its own line
 
 
 class Points(NamedTuple):
@@ -107,7 +110,9 @@ def _move_scale(task: Task, ledger: Floats, chunk: int, rate: float) -> None:
 
 
 @inlined
-def _place(task: Task, points: Points, parts: Parts, chunk: int, rows: Integers, scale_rate: float) -> None:
+def place_chunk(
+    task: Task, points: Points, parts: Parts, chunk: int, rows: Integers, scale_rate: float
+) -> None:
     if scale_rate > 0:
         _move_scale(task, parts.ledger, chunk, scale_rate)
     start, stop = task.bounds[chunk], task.bounds[chunk + 1]
@@ -126,18 +131,32 @@ def _pairs(points: Points, anchor: Singles, scratch: Scratch, t: int) -> Pairs:
 
 
 @inlined
+def _kernel(task: Task, slot: int) -> int:
+    return Kernel.FUNK_INCOMING.value if task.incoming_from <= slot else task.kernel
+
+
+@inlined
 def _measure(task: Task, points: Points, parts: Parts, chunk: int, slot: int, scratch: Scratch) -> None:
     "Put the distances from one anchor to the chunk's points into `scratch`."
-    start, scale = task.bounds[chunk], parts.ledger[chunk, SCALE]
+    start, scale, kernel = task.bounds[chunk], parts.ledger[chunk, SCALE], _kernel(task, slot)
     for t in range(start, task.bounds[chunk + 1]):
-        distance, by_product = forward(task.kernel, _pairs(points, parts.anchors[slot], scratch, t), scale)
+        distance, by_product = forward(kernel, _pairs(points, parts.anchors[slot], scratch, t), scale)
         store(scratch.distances, t - start, distance)
         store(scratch.by_products, t - start, by_product)
 
 # %% ../../nbs/fit/loop.ipynb #fc9a50c0
 @inlined
+def smallest(lanes: Lanes, scratch: Scratch) -> float:
+    store(scratch.log_totals, 0, lanes)
+    lowest: float = scratch.log_totals[0]
+    for lane in range(WIDTH):
+        lowest = min(lowest, scratch.log_totals[lane])
+    return lowest
+
+
+@inlined
 def _sum_softmax(
-    task: Task, points: Points, parts: Parts, chunk: int, rows: Integers, scratch: Scratch
+    task: Task, points: Points, parts: Parts, chunk: int, lines: Integers, scratch: Scratch
 ) -> None:
     start, stop = task.bounds[chunk], task.bounds[chunk + 1]
     for slot in range(WIDTH):
@@ -145,13 +164,10 @@ def _sum_softmax(
         least, sums = splat(1e30), splat(0)
         for t in range(start, stop):
             distance = KL_UNIT * load(scratch.distances, t - start)
-            energy = if_less(load(task.targets[rows[slot]], t), 0, 1e30, distance * distance)
+            energy = if_less(load(task.targets[lines[slot]], t), 0, 1e30, distance * distance)
             store(scratch.distances, t - start, energy)
             least = minimum(least, energy)
-        store(scratch.log_totals, 0, least)
-        lowest = scratch.log_totals[0]
-        for lane in range(WIDTH):
-            lowest = min(lowest, scratch.log_totals[lane])
+        lowest = smallest(least, scratch)
         for t in range(stop - start):
             sums += exp(lowest - load(scratch.distances, t))
         parts.log_totals[chunk, slot] = math.log(total(sums)) - lowest
@@ -169,20 +185,31 @@ def _join_softmax(log_totals: Singles, joined: Singles) -> None:
 # %% ../../nbs/fit/loop.ipynb #2c57b30a
 @inlined
 def _pull(
-    task: Task, parts: Parts, chunk: int, rows: Integers, slot: int, scratch: Scratch, softness: float
+    task: Task,
+    points: Points,
+    parts: Parts,
+    chunk: int,
+    lines: Integers,
+    slot: int,
+    scratch: Scratch,
+    softness: float,
 ) -> None:
     "Turn the distances in `scratch` into pulls, and book the loss."
-    row, start, ledger = rows[slot], task.bounds[chunk], parts.ledger[chunk]
+    line, start, stop, ledger = lines[slot], task.bounds[chunk], task.bounds[chunk + 1], parts.ledger[chunk]
     targets, later_targets, log_total = (
-        task.targets[row],
-        task.targets[rows[(slot + 2) % WIDTH]],
+        task.targets[line],
+        task.targets[lines[(slot + 2) % WIDTH]],
         scratch.log_totals[slot],
     )
     values, counts, stretch = splat(0), splat(0), splat(0)
-    for t in range(start, task.bounds[chunk + 1]):
-        prefetch(later_targets, t)
+    for t in range(start, stop):
+        ahead = min(t + stop - start, len(points.tiles) - 1)
+        prefetch(later_targets, t if slot + 2 < WIDTH else ahead)
+        for c in range(slot, points.tiles.shape[1] * (len(points.tiles) > 1024), WIDTH):
+            prefetch(points.tiles[ahead], c)
+            prefetch(points.gradients[ahead], c)
         target, distance = load(targets, t), load(scratch.distances, t - start)
-        weight = load(task.weights[row], t) if len(task.weights) else if_less(target, 0, 0, 1)
+        weight = load(task.weights[line], t) if len(task.weights) else if_less(target, 0, 0, 1)
         value, count, pull = compare(task.loss, distance, target, softness, log_total)
         pull = if_less(target, 0, 0, weight * pull)
         store(scratch.pulls, t - start, pull)
@@ -199,7 +226,7 @@ def _differentiate(
     points: Points,
     parts: Parts,
     chunk: int,
-    rows: Integers,
+    lines: Integers,
     scratch: Scratch,
     blur: float,
     softness: float,
@@ -210,18 +237,19 @@ def _differentiate(
         _join_softmax(parts.log_totals, scratch.log_totals)
     for slot in range(WIDTH):
         _measure(task, points, parts, chunk, slot, scratch)
-        _pull(task, parts, chunk, rows, slot, scratch, softness)
+        _pull(task, points, parts, chunk, lines, slot, scratch, softness)
+        kernel = _kernel(task, slot)
         for t in range(start, task.bounds[chunk + 1]):
             distance, by_product = load(scratch.distances, t - start), load(scratch.by_products, t - start)
             pairs = _pairs(points, parts.anchors[slot], scratch, t)
-            backward(task.kernel, pairs, scale, distance, by_product, blur, load(scratch.pulls, t - start))
+            backward(kernel, pairs, scale, distance, by_product, blur, load(scratch.pulls, t - start))
         for c in range(points.tiles.shape[1]):
             parts.anchor_gradients[chunk, slot, c] = total(load(scratch.anchor_gradient, c))
             store(scratch.anchor_gradient, c, splat(0))
 
 # %% ../../nbs/fit/loop.ipynb #b4f66663
 @inlined
-def _adam(points: Points, t: int, rate: float, memory: float, second_bias: float) -> None:
+def adam(points: Points, t: int, rate: float, memory: float, second_bias: float) -> None:
     for c in range(points.parameters.shape[1]):
         gradient = load(points.gradients[t], c)
         drift = MOMENTUM * load(points.first_moments[t], c) + (1 - MOMENTUM) * gradient
@@ -245,14 +273,16 @@ def _fade(task: Task, parameters: Singles, share: float) -> None:
 
 
 @inlined
-def _move(task: Task, points: Points, parts: Parts, chunk: int, steps: Steps, step: int) -> None:
+def move_chunk(task: Task, points: Points, parts: Parts, chunk: int, steps: Steps, step: int) -> None:
     start, stop, ledger = task.bounds[chunk], task.bounds[chunk + 1], parts.ledger[chunk]
     for slot in range(WIDTH):
         t, lane = steps.rows[step, slot] // WIDTH, steps.rows[step, slot] % WIDTH
         if start <= t < stop:
             for other in range(len(parts.ledger)):
                 for c in range(points.tiles.shape[1]):
-                    points.gradients[t, c, lane] += parts.anchor_gradients[other, slot, c]
+                    points.gradients[t, c, lane] += (
+                        task.anchor_weight * parts.anchor_gradients[other, slot, c]
+                    )
     ledger[BIAS_FIRST] += (1 - MOMENTUM) * (1 - ledger[BIAS_FIRST])
     ledger[BIAS_SECOND] += (1 - steps.memory[step]) * (1 - ledger[BIAS_SECOND])
     by_charts = splat(0)
@@ -260,7 +290,7 @@ def _move(task: Task, points: Points, parts: Parts, chunk: int, steps: Steps, st
         by_charts += pull_back(
             task.kernel, points.parameters[t], points.tiles[t], points.gradients[t], ledger[SCALE]
         )
-        _adam(points, t, steps.rate[step] / ledger[BIAS_FIRST], steps.memory[step], ledger[BIAS_SECOND])
+        adam(points, t, steps.rate[step] / ledger[BIAS_FIRST], steps.memory[step], ledger[BIAS_SECOND])
         if task.kept < points.parameters.shape[1]:
             _fade(task, points.parameters[t], steps.fade[step])
     ledger[SCALE_GRADIENT] = ledger[SCALE_GRADIENT_BY_PAIRS] + total(by_charts)
@@ -272,27 +302,34 @@ def take_steps(
     points: Points,
     parts: Parts,
     steps: Steps,
+    lines: Integers,  # where the target of each of the steps' rows is
     board: Integers,
     scratch: Scratch,
     share: tuple[int, int],
 ) -> None:
     turn = 0
     for step in range(len(steps.rows)):
-        rows = steps.rows[step]
         for phase in range(1, 5):
             if phase == 2 and task.loss != LossCode.KL:
                 continue
             chunk = next_chunk(board, turn, share, -1)
             while chunk >= 0:
                 if phase == 1:
-                    _place(task, points, parts, chunk, rows, steps.scale_rate[step])
+                    place_chunk(task, points, parts, chunk, steps.rows[step], steps.scale_rate[step])
                 elif phase == 2:
-                    _sum_softmax(task, points, parts, chunk, rows, scratch)
+                    _sum_softmax(task, points, parts, chunk, lines[step], scratch)
                 elif phase == 3:
                     _differentiate(
-                        task, points, parts, chunk, rows, scratch, steps.blur[step], steps.softness[step]
+                        task,
+                        points,
+                        parts,
+                        chunk,
+                        lines[step],
+                        scratch,
+                        steps.blur[step],
+                        steps.softness[step],
                     )
                 else:
-                    _move(task, points, parts, chunk, steps, step)
+                    move_chunk(task, points, parts, chunk, steps, step)
                 chunk = next_chunk(board, turn, share, chunk)
             turn += 1

@@ -6,15 +6,16 @@
 __all__ = ['KL_UNIT', 'Problem', 'Solution']
 
 # %% ../../nbs/fit/problem.ipynb #8963d867
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ._losses import Loss, LossCode
-from ..geometry._arrays import Floats
+from ._sources import GraphRows
+from ..geometry._arrays import Floats, Integers
 from ..geometry._registry import Geometry
 
 # %% ../../nbs/fit/problem.ipynb #45ba0e0e
@@ -28,15 +29,24 @@ class Problem:
     geometry: Geometry
     dim: int
     loss: Loss
-    targets: Floats  # n × n distances, or probabilities for KL; NaN or inf where missing
+    targets: Floats | GraphRows  # n × n distances, or probabilities for KL; NaN or inf where missing
     weights: Floats | None = None  # n × n
     scale: float | None = None  # a fixed scale; None to fit it
+    directed: bool = False  # the targets or the weights differ from their transpose
 
     @property
     def n(self) -> int:
         return len(self.targets)
 
-    def block(self, rows: slice) -> tuple[Floats, Floats]:
+    @property
+    def two_way(self) -> bool:
+        "Whether a point's column of the targets teaches something that its row does not."
+        return self.loss.code != LossCode.KL and (self.directed or not self.geometry.symmetric)
+
+    def transposed(self) -> "Problem":
+        return replace(self, targets=self.targets.T, weights=None if self.weights is None else self.weights.T)
+
+    def block(self, rows: slice | Integers) -> tuple[Floats, Floats]:
         "These rows of the targets and of the weights, with 0 in both where a pair is left out."
         targets = self.targets[rows]
         known = np.isfinite(targets)
@@ -45,25 +55,27 @@ class Problem:
         if not known.all():
             targets = np.where(known, targets, 0)
         if self.loss.code == LossCode.KL:
-            np.fill_diagonal(known[:, rows], False)
+            known[np.arange(len(known)), np.arange(self.n)[rows]] = False
             known &= targets.any(1, keepdims=True)
         return targets, known.astype(np.float64) if self.weights is None else known * self.weights[rows]
 
-    def blocks(self) -> Iterator[tuple[slice, Floats, Floats]]:
-        "All the rows, a few at a time, so that no second n × n array is needed."
-        height = max(1, 2**16 // self.n)
-        for start in range(0, self.n, height):
-            yield (rows := slice(start, start + height)), *self.block(rows)
+    def blocks(self, to_score: bool = False) -> Iterator[tuple[slice | Integers, Floats, Floats]]:
+        "All the rows, a few at a time, so that no second n × n array is needed. Of a large graph, a sample."
+        height = max(8, 2**16 // self.n)
+        parts: Iterable[slice | Integers] = (slice(row, row + height) for row in range(0, self.n, height))
+        for rows in self.targets.sample(to_score) if isinstance(self.targets, GraphRows) else parts:
+            yield rows, *self.block(rows)
 
     @cached_property
     def _survey(self) -> tuple[float, float, float]:
-        by_block = [
-            (t.max(), t.sum(), np.count_nonzero(t > 0), w.sum(), (w * w).sum()) for _, t, w in self.blocks()
+        by_block: Any = [
+            (t.max(), t.sum(), np.count_nonzero(t > 0), w.sum(), (w * w).sum(), t.size)
+            for _, t, w in self.blocks()
         ]
-        longest, (total, count, weight, squares) = np.max(by_block, 0)[0], np.sum(by_block, 0)[1:]
+        longest, (total, count, weight, squares, size) = np.max(by_block, 0)[0], np.sum(by_block, 0)[1:]
         if not count:
             return 0, 0, 0
-        coverage = weight**2 / squares / self.n**2
+        coverage = weight**2 / squares / size
         return (
             (KL_UNIT, 2 * KL_UNIT, coverage)
             if self.loss.code == LossCode.KL

@@ -12,7 +12,7 @@ from scipy import sparse
 from ._losses import LOSSES
 from ._problem import Problem, Solution
 from ..geometry._arrays import Array, Floats, Integers
-from ..geometry._registry import distance_blocks
+from ..geometry._ruler import Ruler
 
 # %% ../../nbs/fit/scores.ipynb #bceac3cd
 def average_precision(distances: Floats, neighbours: Array) -> float:
@@ -22,15 +22,16 @@ def average_precision(distances: Floats, neighbours: Array) -> float:
     precisions = radii.searchsorted(radii, "right") / rivals.searchsorted(radii, "right")
     return float(precisions.sum()) / len(radii)
 
-# %% ../../nbs/fit/scores.ipynb #475b75bd
-def _precisions(fitted: Floats, rows: slice, graph: sparse.csr_array, pieces: Integers | None) -> list[float]:
+# %% ../../nbs/fit/scores.ipynb #f572ec56
+def _precisions(
+    fitted: Floats, rows: Integers, graph: sparse.csr_array, pieces: Integers | None
+) -> list[float]:
     if pieces is not None:
         fitted[pieces[rows, None] != pieces] = np.inf
-    np.fill_diagonal(fitted[:, rows], np.inf)
-    starts = graph.indptr[rows.start :]
+    fitted[np.arange(len(rows)), rows] = np.inf
     return [
         average_precision(distances, graph.indices[start:stop])
-        for distances, start, stop in zip(fitted, starts, starts[1:], strict=False)
+        for distances, start, stop in zip(fitted, graph.indptr[rows], graph.indptr[rows + 1], strict=True)
         if stop > start
     ]
 
@@ -46,11 +47,12 @@ def measure(
         name: np.zeros(2) for name in (["kl"] if problem.loss.name == "kl" else ["stress", "distortion"])
     }
     precisions: list[float] = []
-    for rows, distances in distance_blocks(problem.geometry, solution.coords):
-        fitted, block = np.multiply(distances, solution.scale, order="C"), problem.block(rows)
+    ruler = Ruler(problem.geometry, solution.coords, solution.scale)
+    for rows, *block in problem.blocks(to_score=True):
+        fitted = ruler.table(solution.coords[rows])
         for name, total in totals.items():
             total += [part.sum() for part in LOSSES[name].rows(fitted, *block)]
         if graph is not None:
-            precisions += _precisions(fitted, rows, graph, pieces)
+            precisions += _precisions(fitted, np.arange(problem.n)[rows], graph, pieces)
     scores = {name: float(total / count) if count else 0.0 for name, (total, count) in totals.items()}
     return scores | ({"map": float(np.mean(precisions))} if precisions else {})

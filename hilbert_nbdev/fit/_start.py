@@ -9,11 +9,13 @@ __all__ = ['start_from_array', 'start_from_labels']
 from typing import Any
 
 import numpy as np
+from scipy.sparse.csgraph import dijkstra
 
 from ..data._matrices import Labels, are_row_numbers, is_frame, positions, to_floats
 from ..errors import InputError
 from ._problem import Problem, Solution
-from ..geometry._arrays import Floats
+from ._sources import GraphRows
+from ..geometry._arrays import Floats, Integers
 
 # %% ../../nbs/fit/start.ipynb #bfff7bf4
 def start_from_array(init: Any, problem: Problem, labels: Labels) -> Solution:
@@ -27,6 +29,14 @@ def start_from_array(init: Any, problem: Problem, labels: Labels) -> Solution:
     return Solution(coords, problem.scale or 1.0)
 
 # %% ../../nbs/fit/start.ipynb #6bce008f
+def _closest(problem: Problem, new: Integers, old: Integers) -> Integers:
+    if isinstance(problem.targets, GraphRows):
+        found: Any = dijkstra(problem.targets.lengths, False, old, return_predecessors=True, min_only=True)
+        return np.asarray(np.where(found[2][new] < 0, old[0], found[2][new]))
+    remoteness = problem.targets[np.ix_(new, old)] * (-1 if problem.loss.name == "kl" else 1)
+    return np.asarray(old[np.nan_to_num(remoteness, nan=np.inf).argmin(1)])
+
+
 def start_from_labels(
     coords: Floats, scale: float, old_labels: Labels, problem: Problem, labels: Labels
 ) -> Solution:
@@ -37,6 +47,5 @@ def start_from_labels(
         raise InputError(
             f"init shares no label with the data: it has {old_labels[0]!r}, and the data has {labels[0]!r}."
         )
-    remoteness = problem.targets[np.ix_(new, old)] * (-1 if problem.loss.name == "kl" else 1)
-    rows[new] = rows[old[np.nan_to_num(remoteness, nan=np.inf).argmin(1)]]
+    rows[new] = rows[_closest(problem, new, old)]
     return Solution(coords[rows], scale)

@@ -17,10 +17,12 @@ from .._limits import require_memory
 from ..data import _matrices as matrices
 from ..data._graphs import Edges, adjacency
 from ..data._paths import shortest_paths
-from ..data._similarities import heat_kernel, normalise_rows, random_walk
+from ..data._similarities import heat_kernel, heat_width, normalise_rows, random_walk
 from ..data.dataset import Dataset
 from ..errors import InputError
 from ._losses import Loss, LossCode
+from ._problem import Problem
+from ._sources import GraphRows
 from ..geometry._arrays import Floats, Integers
 from ..geometry._registry import Geometry
 
@@ -57,61 +59,75 @@ def _pieces(links: Any, labels: matrices.Labels) -> Integers | None:
     )
     return pieces.astype(np.int64)
 
-# %% ../../nbs/fit/targets.ipynb #2e6680af
+# %% ../../nbs/fit/targets.ipynb #19d3972a
+class Targets(NamedTuple):
+    matrix: Floats | GraphRows
+    weights: Floats | None = None
+    graph: sparse.csr_array | None = None  # edge lengths, if the data is a graph
+    pieces: Integers | None = None  # each point's piece, if there are several
+    directed: bool = False
+    heat_width: float | None = None  # if the matrix is a heat kernel
+
+    def problem(self, geometry: Geometry, dim: int, loss: Loss, scale: float | None = None) -> Problem:
+        uneven = self.weights is not None and not np.array_equal(self.weights, self.weights.T)
+        return Problem(geometry, dim, loss, self.matrix, self.weights, scale, self.directed or uneven)
+
+
 def _graph_targets(
-    edges: Edges, geometry: Geometry, loss: Loss, edge_weights: str, walk_steps: int
-) -> tuple[Floats, sparse.csr_array]:
-    if edges.directed and geometry.symmetric:
-        warn(f"The graph's direction is lost in {geometry.name} geometry; geometry='funk' keeps it.")
-    graph = adjacency(edges, edge_weights, directed=edges.directed and not geometry.symmetric)
-    if loss.code != LossCode.KL:
-        return shortest_paths(graph), graph
+    graph: sparse.csr_array, walk_steps: int | None, sampled: bool, threads: int | None
+) -> Any:
+    if sampled and graph.nnz:
+        return GraphRows(graph, walk_steps, threads)
+    if walk_steps is None:
+        return shortest_paths(graph, threads)
     walk = random_walk(graph, walk_steps)
     if graph.nnz and not walk.any():
         raise InputError(f"No walk of {walk_steps} steps ends at another node; try walk_steps=1.")
-    return walk, graph
+    return walk
 
 
-def _matrix_targets(matrix: Floats, dataset: Dataset, geometry: Geometry, loss: Loss) -> Floats:
+def _matrix_targets(dataset: Dataset, keep_direction: bool | None, loss: Loss) -> Targets:
+    matrix = dataset._data if isinstance(dataset._data, np.ndarray) else dataset.distances()
     if dataset.kind == "similarities":
         if loss.code != LossCode.KL:
             raise InputError(
                 f"The loss {loss.name!r} needs distances, but the data are similarities: use loss='kl'."
             )
-        return normalise_rows(matrix.copy())
-    distances = matrices.symmetric(matrix, dataset.labels) if geometry.symmetric else matrix
-    return heat_kernel(distances) if loss.code == LossCode.KL else distances
-
-# %% ../../nbs/fit/targets.ipynb #4173f519
-class Targets(NamedTuple):
-    matrix: Floats
-    weights: Floats | None
-    graph: sparse.csr_array | None  # edge lengths, if the data is a graph
-    pieces: Integers | None  # each point's piece, if there are several
-
-
-def make_targets(
-    dataset: Dataset, geometry: Geometry, loss: Loss, edge_weights: str, pair_weights: Any, walk_steps: int
-) -> Targets:
-    require_memory(
-        (12 + 12 * (pair_weights is not None)) * len(dataset) ** 2, f"A fit of {len(dataset):,} points"
+        return Targets(normalise_rows(matrix.copy()))
+    directed = keep_direction is not False and matrices.asymmetric_cell(matrix) is not None
+    directed |= bool(keep_direction) and not np.array_equal(np.isnan(matrix), np.isnan(matrix.T))
+    distances = matrix if directed else matrices.symmetric(matrix, dataset.labels)
+    if loss.code != LossCode.KL:
+        return Targets(distances, directed=directed)
+    return Targets(
+        heat_kernel(distances, width := heat_width(distances)), directed=directed, heat_width=width
     )
+
+# %% ../../nbs/fit/targets.ipynb #1aa1cfcc
+def make_targets(
+    dataset: Dataset,
+    keep_direction: bool
+    | None,  # None keeps it too, but fills a missing cell from its mirror image if no others differ
+    loss: Loss,
+    edge_weights: str,
+    pair_weights: Any,
+    walk_steps: int,
+    sampled: bool = False,
+    threads: int | None = None,
+) -> Targets:
+    size = (12 + 12 * (pair_weights is not None)) * len(dataset) ** 2
+    require_memory(0 if sampled else size, f"A fit to all pairs of {len(dataset):,} points")
     weights = None if pair_weights is None else _pair_weights(pair_weights, dataset.labels, loss)
-    graph = None
-    if isinstance(dataset._data, Edges):
-        matrix, graph = _graph_targets(dataset._data, geometry, loss, edge_weights, walk_steps)
+    if isinstance(edges := dataset._data, Edges):
+        graph = adjacency(edges, edge_weights, directed := edges.directed and keep_direction is not False)
+        matrix = _graph_targets(graph, walk_steps if loss.code == LossCode.KL else None, sampled, threads)
+        targets = Targets(matrix, graph=graph, directed=directed)
+        if weights is None:
+            return targets._replace(pieces=_pieces(graph, dataset.labels))
     else:
-        given = dataset._data if isinstance(dataset._data, np.ndarray) else dataset.distances()
-        matrix = _matrix_targets(given, dataset, geometry, loss)
-    if graph is not None and weights is None:
-        return Targets(matrix, None, graph, _pieces(graph, dataset.labels))
+        matrix = (targets := _matrix_targets(dataset, keep_direction, loss)).matrix
     known = matrix > 0 if loss.code == LossCode.KL else np.isfinite(matrix)
     if weights is not None:
         known &= weights > 0
-    plainly_connected = known[0, 1:].all()
-    return Targets(
-        matrix,
-        weights,
-        graph,
-        None if plainly_connected else _pieces(sparse.csr_array(known), dataset.labels),
-    )
+    pieces = None if known[0, 1:].all() else _pieces(sparse.csr_array(known), dataset.labels)
+    return targets._replace(weights=weights, pieces=pieces)

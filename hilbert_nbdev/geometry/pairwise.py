@@ -25,7 +25,7 @@ from .smooth import _soft_table
 # %% ../../nbs/geometry/pairwise.ipynb #793487de
 _FORMULAS: dict[str, Callable[[Array, Array], Array]] = {
     "hilbert": _distances.hilbert,
-    "funk": lambda x, y: namespace(x).amax(x - y, -1),  # the shares already sum to 1
+    "funk": _distances.largest_gap,  # the shares already sum to 1
     "aitchison": _distances.euclidean,  # the coordinates are already centred
 }
 

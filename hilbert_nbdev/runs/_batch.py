@@ -19,13 +19,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 from tqdm import tqdm
 
-from .._arguments import thread_count, warn, whole_number
-from .._storage import checked_output, delimiter_of, replacing
-from ..errors import InputError
+from .._arguments import thread_count, warn
+from .._files import checked_output, replacing
+from .._storage import delimiter_of
+from .._workers import Record, Work, check_workers, results
 from ..fit.progress import _is_watched
 from ..recipes import embed
-from ._journal import Journal, Record
-from ._workers import Work, results
+from ._journal import Journal
 
 # %% ../../nbs/runs/batch.ipynb #64bc158f
 class Venue(NamedTuple):
@@ -40,13 +40,10 @@ class Venue(NamedTuple):
 def venue(
     output: str | os.PathLike[str] | None, jobs: int | None, scheduler: Any, progress: bool | None
 ) -> Venue:
-    if scheduler is not None and not isinstance(scheduler, str):
-        raise InputError(f"scheduler must be an address such as 'tcp://host:8786', not {scheduler!r}.")
-    if scheduler is not None and jobs is not None:
-        raise InputError("jobs counts local processes, so it cannot be combined with a scheduler.")
+    check_workers(jobs, scheduler)
     if output is not None:
         checked_output(output)
-    processes = thread_count(None) if jobs is None else whole_number("jobs", jobs, least=1)
+    processes = thread_count(jobs)
     path = None if output is None else Path(output).expanduser()
     return Venue(path, processes, scheduler, _is_watched() if progress is None else progress)
 

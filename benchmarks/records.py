@@ -1,0 +1,45 @@
+"""Quality on the published benchmark graphs: dimension 10, all pairs, the median of three seeds."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from measuring import Row, report, timed
+
+import hilbert_nbdev as hb
+from hilbert_nbdev.geometry._registry import GEOMETRIES
+from hilbert_nbdev.runs._batch import warm_up
+
+GRAPHS, EFFORT = ("csphd", "facebook", "power", "usca312"), 8
+
+
+def case(data: Path, name: str, geometry: str, effort: float, score: str, **options: Any) -> Row:
+    warm_up()
+    graph = hb.read(data / f"{name}.edgelist")
+    runs = [
+        timed(partial(hb.embed, graph, geometry, 10, effort=effort, seed=seed, progress=False, **options))
+        for seed in range(3)
+    ]
+    values = [fit.scores[score] for fit, _ in runs]
+    facts = {"input": name, "geometry": geometry, "effort": effort, "value": median(values), "values": values}
+    return facts | {"seconds": max(seconds for _, seconds in runs)}
+
+
+def distortion(data: Path | None) -> Iterator[Row]:
+    for name in GRAPHS if data else ():
+        for geometry in GEOMETRIES:
+            for effort in (1, EFFORT) if geometry in ("hilbert", "linf") or name == "usca312" else (1,):
+                if geometry != "aitchison":  # it solves the Euclidean problem
+                    yield case(data, name, geometry, effort, "distortion", loss="distortion")
+
+
+def ranking(data: Path | None) -> Iterator[Row]:
+    for name in GRAPHS[:3] if data else ():
+        for effort in (1, EFFORT):
+            yield case(data, name, "hilbert", effort, "map", loss="kl", walk_steps=1)
+
+
+if __name__ == "__main__":
+    report(__doc__, {"distortion": distortion, "ranking": ranking})

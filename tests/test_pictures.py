@@ -1,0 +1,112 @@
+"""Pictures of an embedding and of its errors, and its display in a notebook."""
+
+from dataclasses import replace
+
+import matplotlib.pyplot as plt
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import hilbert_nbdev as hb
+from hilbert_nbdev import _diagnostics
+from hilbert_nbdev.cli import main
+
+CLUB = nx.karate_club_graph()
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return hb.embed(CLUB, dim=2, edge_weights="strength")
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_the_triangle_shows_the_shares(fit):
+    drawn = fit.plot(view="triangle").collections[-1].get_offsets()
+    assert np.allclose(drawn, hb.figures.in_triangle(fit.to_simplex()))
+    assert "projected" in hb.embed(CLUB, "funk", 4, effort=0.1).plot(view="triangle").get_title()
+
+
+def test_colours_follow_the_labels_in_every_form(fit):
+    clubs = nx.get_node_attributes(CLUB, "club")
+    expected = (ax := fit.plot(graph=CLUB, color="club")).collections[-1].get_facecolors()
+    assert legend(ax) == ["Mr. Hi", "Officer"] and len(ax.collections[0].get_segments()) == 78
+    assert ((expected == expected[0]).all(1) == [club == "Mr. Hi" for club in clubs.values()]).all()
+    for color in (clubs, pd.Series(clubs)[::-1], list(clubs.values()), np.array(list(clubs.values()))):
+        assert np.array_equal(fit.plot(color=color).collections[-1].get_facecolors(), expected)
+    degrees = fit.plot(graph=CLUB, color="degree").collections[-1].get_array()
+    assert degrees.tolist() == [degree for _, degree in CLUB.degree]
+    assert legend(fit.plot(color=[f"$\\c{i}$" for i in range(34)]))[10:] == ["other or none"]
+    plt.gcf().canvas.draw()
+
+
+def test_every_picture_takes_and_returns_axes(fit):
+    ax = plt.subplots()[1]
+    drawn = fit.plot(ax), fit.plot_shepard(CLUB, ax), fit.plot_distortion(CLUB, ax), fit.plot_history(ax)
+    assert all(each is ax for each in drawn)
+
+
+def test_errors_are_measured_as_the_fit_was(fit, tmp_path):
+    fit.save(tmp_path / "fit.npz")
+    shuffled = nx.Graph(list(CLUB.edges(data=True))[::-1])
+    true, fitted = hb.load(tmp_path / "fit.npz").plot_shepard(shuffled).collections[0].get_offsets().T
+    assert np.mean(abs(fitted - true) / true) == pytest.approx(fit.scores["distortion"])
+    hops = hb.Dataset(CLUB).distances("strength") + np.eye(34)
+    assert np.allclose(fit.distortion_by_node(shuffled), (abs(fit.pairwise() / hops - 1).sum(1) - 1) / 33)
+
+
+def test_large_pictures_say_what_they_leave_out(monkeypatch):
+    graph = nx.grid_2d_graph(110, 110)
+    small = hb.embed([[0, 2], [2, 0]], "l1", 2)
+    fit = replace(small, coords=1.1 * np.array(graph.nodes), labels=tuple(graph))
+    assert "20,000 of 23,980 edges, 300 of 12,100 labels" in fit.plot(graph=graph, labels=True).get_title()
+    assert "random sources" in fit.plot_shepard(graph).get_title()
+    assert len(fit) > _diagnostics.MOST_DENSE and np.allclose(fit.distortion_by_node(graph), 0.1)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"color": "club"}, "pass the graph"),
+        ({"color": "clubs", "graph": CLUB}, "Did you mean 'club'"),
+        ({"color": [1, 2]}, "each of the 34"),
+        ({"color": {"x": 1}}, "none of the labels"),
+        ({"graph": nx.path_graph(3)}, "No node of the graph is labelled 3"),
+        ({"view": "disc"}, "Unknown view"),
+    ],
+)
+def test_bad_pictures_name_their_cause(fit, options, cause):
+    with pytest.raises(hb.InputError, match=cause):
+        fit.plot(**options)
+
+
+def test_the_command_draws_every_view(fit, tmp_path, write, capsys):
+    saved, graph, picture = (str(tmp_path / name) for name in ("fit.npz", "club.graphml", "out.svg"))
+    fit.save(saved), nx.write_graphml(CLUB, graph)
+    table = str(write("member;height\n" + "".join(f"{node};1,{node:02}\n" for node in CLUB)))
+    for options, shown in [
+        (["--data", graph, "--color", "club", "--labels", "0", "33"], "Officer"),
+        (["--view", "triangle", "--attributes", table], "height"),
+        (["--view", "shepard", "--data", graph], "distance in the data"),
+        (["--view", "distortion", "--data", graph], "distortion (%)"),
+        (["--view", "history"], "share of the run"),
+    ]:
+        assert main(["plot", saved, "-o", picture, *options]) == 0
+        assert shown in (tmp_path / "out.svg").read_text("utf-8")
+    for options in (["--view", "shepard"], ["--color", "club"], ["--attributes", table, "--color", "age"]):
+        assert main(["plot", saved, "-o", picture, *options]) == 2
+    assert capsys.readouterr().err.count("hilbert: error") == 3
+
+
+def test_the_display_keeps_labels_as_text():
+    html = hb.embed(nx.path_graph(["<script>", "b"]), dim=1)._repr_html_()
+    assert "&lt;script&gt;" in html and "<script>" not in html and "distortion" in html
