@@ -6,6 +6,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
 from scipy.spatial import Delaunay
 
+from hilbert_nbdev.data._paths import Paths
+
 LANDMARKS = 16
 
 
@@ -41,8 +43,9 @@ def baselines(lengths: sparse.csr_array, sources: np.ndarray) -> dict[str, float
     }
     tables = {f"landmarks, {name}": dijkstra(lengths, indices=nodes) for name, nodes in choices.items()}
     median, errors = np.median(tables["landmarks, random"]), []
+    paths = Paths(lengths)
     for source in sources:
-        true = dijkstra(lengths, indices=source)
+        true = paths.fill(np.array([source]), np.empty((1, lengths.shape[0])))[0]
         guesses = [(table[:, [source]] + table).min(0)[true > 0] for table in tables.values()]
         errors.append([np.mean(abs(guess / true[true > 0] - 1)) for guess in (*guesses, median)])
     return dict(zip([*tables, "the median"], np.mean(errors, 0).tolist(), strict=True))

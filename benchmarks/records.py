@@ -31,7 +31,7 @@ def distortion(data: Path | None) -> Iterator[Row]:
     for name in GRAPHS if data else ():
         for geometry in GEOMETRIES:
             for effort in (1, EFFORT) if geometry in ("hilbert", "linf") or name == "usca312" else (1,):
-                if geometry != "aitchison":  # it solves the Euclidean problem
+                if geometry in ("hilbert", "linf", "hyperboloid") or name == "usca312":
                     yield case(data, name, geometry, effort, "distortion", loss="distortion")
 
 

@@ -7,7 +7,7 @@ __all__ = ['plot_shepard', 'distortion_by_node', 'plot_distortion', 'plot_histor
 
 # %% ../nbs/diagnostics.ipynb #847e6209
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -53,7 +53,9 @@ def plot_shepard(fit: _Record, data: Any, ax: Axes | None) -> Axes:
     if len(true) <= 5000:
         ax.scatter(true, fitted, s=8, alpha=0.4, linewidths=0)
     else:
-        counts, across, up = np.histogram2d(true, fitted, 70)
+        are_hops = true.max() < 70 and not (true % 1).any()
+        bins: Any = [np.arange(true.min() - 0.5, true.max() + 1) if are_hops else 70, 70]
+        counts, across, up = np.histogram2d(true, fitted, bins)
         cells = ax.pcolormesh(across, up, np.ma.masked_equal(counts.T, 0), norm="log", rasterized=True)
         ax.figure.colorbar(cells, ax=ax, label="pairs")
         ax.use_sticky_edges = False
@@ -81,7 +83,12 @@ def plot_distortion(fit: _Record, data: Any, ax: Axes | None) -> Axes:
     name = "distortion (%)" if len(fit) <= MOST_DENSE else "estimated distortion (%)"
     percent = pd.Series(100 * distortion_by_node(fit, data), name=name)
     worst = [fit.labels[row] for row in percent.nlargest(3).index]
-    return plot_points(fit, ax, (), worst, color=percent.set_axis(pd.Index(fit.labels, tupleize_cols=False)))
+    ax = plot_points(fit, ax, (), worst, color=percent.set_axis(pd.Index(fit.labels, tupleize_cols=False)))
+    for text, lift in zip(
+        sorted(cast(Any, ax.texts)[-3:], key=lambda text: text.xy[1]), (-12, -2, 8), strict=False
+    ):
+        text.xyann = (5, lift)  # the worst points are often neighbours
+    return ax
 
 # %% ../nbs/diagnostics.ipynb #55c3f519
 def plot_history(fit: _Record, ax: Axes | None) -> Axes:

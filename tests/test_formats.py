@@ -391,7 +391,7 @@ def test_a_job_too_large_for_memory_is_refused_first():
     graph = hb.Dataset(sparse.eye_array(2_000_000, k=1), "graph")
     for call in (
         graph.distances,
-        lambda: hb.embed(graph),
+        lambda: hb.embed(graph, sampled=False),
         lambda: hb.compare(graph),
         lambda: hb.embed([3], dim=10**12),
     ):

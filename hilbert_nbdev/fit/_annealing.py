@@ -45,10 +45,9 @@ class Engine(Protocol):
 
 # %% ../../nbs/fit/annealing.ipynb #8a8cfde3
 def _first_state(
-    problem: Problem, init: Solution | None, coordinate: float, rng: np.random.Generator
+    problem: Problem, init: Solution | None, coordinate: float, spare: int, rng: np.random.Generator
 ) -> State:
     geometry = problem.geometry
-    spare = geometry.spare_coordinates if init is None and problem.dim <= 5 else 0
     parameters = rng.normal(0, 0.3 * coordinate, (problem.n, geometry.n_parameters(problem.dim) + spare))
     scale = geometry.start_scale or 1.0
     if init is not None:
@@ -77,13 +76,21 @@ class _Start(NamedTuple):
 _WARM_TIME = 0.75
 
 
+def _spare(problem: Problem, effort: float) -> int:
+    if effort >= 4 and problem.loss.name == "distortion" and problem.geometry.rounded:
+        return 3 * problem.geometry.spare_coordinates
+    return problem.geometry.spare_coordinates * (problem.dim <= 5)
+
+
 def _starts(problem: Problem, engine: Engine, is_warm: bool) -> list[_Start]:
     if isinstance(problem.targets, GraphRows):
         return [
             _Start(heat=2.0 if problem.loss.name == "kl" else 1.0)
         ]  # sampled KL has few steps, so longer ones
     most = 1 if is_warm else engine.max_starts
-    starts = [_Start(heat) for heat in (1.0, 4.0, 0.5, 2.0)[: max(1, min(most, 192 // problem.n))]]
+    starts = [_Start(1.0), _Start(4.0), _Start(0.5, blur=0.4), _Start(2.0)][
+        : max(1, min(most, 192 // problem.n))
+    ]
     tries_gently = most > 1 and problem.loss.name == "kl" and problem.n <= 256
     return starts + [_Start(heat=0.15, blur=0.1, width=0.3)] * tries_gently
 
@@ -124,7 +131,11 @@ def anneal(
     starts = _starts(problem, engine, is_warm=init is not None)
     width, done, solutions = problem.geometry.n_parameters(problem.dim), 0, []
     for start in starts:
-        engine.load(state := _first_state(problem, init, start.width * coordinate, rng))
+        engine.load(
+            state := _first_state(
+                problem, init, start.width * coordinate, 0 if init else _spare(problem, effort), rng
+            )
+        )
         history: list[float] = []
         replaying = done < checkpoint.step <= done + steps
         for time in _spans(problem, steps, engine.batch, rows.round, _WARM_TIME if init else 0):

@@ -51,7 +51,11 @@ def settings(problem: Problem, coordinate: float, heat: float, time: Floats, row
         problem.loss.code == LossCode.KL and problem.n > 256,
     )
     cooling = np.cos(np.pi / 2 * time) ** 2
-    rate = heat * problem.geometry.rate * (0.5 if is_relative else 0.3 if is_patient else 1)
+    rate = (
+        heat
+        * problem.geometry.rate
+        * (0.5 if is_relative and not problem.geometry.has_scale else 0.3 if is_patient else 1)
+    )
     fits_scale = problem.geometry.has_scale and problem.scale is None
     widening = max(1, problem.dim / 10) if problem.loss.code == LossCode.KL else 1
     return Steps(

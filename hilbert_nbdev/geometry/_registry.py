@@ -50,8 +50,7 @@ class Geometry:
     rate: float = 0.4  # the first learning rate, in typical coordinates
     finest_blur: float = 0.03  # where the rounding of corners ends, in a fit by distortion
     spare_coordinates: int = 2  # lent to a fit in few dimensions, so that points can pass each other
-    # The distance as two functions: what can be done once for each point, and the rest.
-    halves: tuple[Callable[[Array], Array], Callable[[Array, Array], Array]] | None = None
+    prepare: Callable[[Array], Array] = charts.unchanged  # from coordinates to what its kernel compares
 
     @property
     def has_scale(self) -> bool:
@@ -72,11 +71,11 @@ _RECORDS = [
     Geometry(
         "funk", distances.funk, Kernel.FUNK, "simplex", charts.centre,
         rounded=corners.rounded_funk, symmetric=False, shift_invariant=True,
-        start_scale=10.0, rate=0.15, spare_coordinates=0, halves=(log_softmax, distances.largest_gap),
+        start_scale=10.0, rate=0.15, spare_coordinates=0, prepare=log_softmax,
     ),
     Geometry(
         "aitchison", distances.aitchison, Kernel.EUCLIDEAN, "simplex", charts.onto_plane, charts.from_plane,
-        halves=(charts.centre, distances.euclidean),
+        prepare=charts.centre,
     ),
     Geometry("euclidean", distances.euclidean, Kernel.EUCLIDEAN),
     Geometry("l1", distances.l1, Kernel.L1, rounded=corners.rounded_l1),
@@ -84,7 +83,7 @@ _RECORDS = [
     Geometry(
         "hyperboloid", distances.hyperboloid, Kernel.HYPERBOLOID, "hyperboloid",
         charts.from_tangent, charts.to_tangent, start_scale=0.3, max_radius=15.0, rate=0.1,
-        halves=(distances.in_ball, distances.across_ball),
+        prepare=distances.in_ball,
     ),
 ]  # fmt: skip
 GEOMETRIES = {geometry.name: geometry for geometry in _RECORDS}

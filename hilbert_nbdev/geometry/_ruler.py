@@ -8,36 +8,81 @@ __all__ = ['Ruler', 'nearest']
 # %% ../../nbs/geometry/ruler.ipynb #7f81ecb0
 import numpy as np
 
+from .._jit import compiled, inlined
 from ._arrays import Floats, Integers
-from ._charts import unchanged
-from ._registry import Geometry
+from ._blocks import by_blocks
+from ._registry import Geometry, Kernel
+from ._sweep import _larger, _smaller
 
-# %% ../../nbs/geometry/ruler.ipynb #fd51b01d
+# %% ../../nbs/geometry/ruler.ipynb #a9395cd4
+_BLOCK, _SUMS = 1024, (int(Kernel.EUCLIDEAN), int(Kernel.L1), int(Kernel.HYPERBOLOID))
+
+
+@inlined
+def _finish(kernel: int, high: Floats, low: Floats, height: float, heights: Floats) -> None:
+    for v in range(len(high)):
+        if kernel == Kernel.HILBERT:
+            high[v] -= low[v]
+        elif kernel == Kernel.FUNK_INCOMING:
+            high[v] = 0 - low[v]
+        elif kernel == Kernel.LINF:
+            high[v] = _larger(0 - low[v], high[v])
+        elif kernel == Kernel.EUCLIDEAN:
+            high[v] = np.sqrt(high[v])
+        elif kernel == Kernel.HYPERBOLOID:
+            high[v] = np.sqrt(high[v]) * (height * heights[v])
+
+# %% ../../nbs/geometry/ruler.ipynb #4b5dbd40
+@compiled
+def _measure(kernel: int, points: Floats, block: Floats, start: int, table: Floats, low: Floats) -> None:
+    "Fill the table's columns from `start` on. For the hyperboloid, with the sinh of half the distance."
+    width, is_sum = min(block.shape[1], table.shape[1] - start), kernel in _SUMS
+    for row in range(len(points)):
+        high = table[row, start : start + width]
+        for v in range(width):
+            high[v], low[v] = 0 if is_sum else -np.inf, np.inf
+        for c in range(len(block) - (kernel == Kernel.HYPERBOLOID)):
+            x, y = points[row, c], block[c]
+            if kernel == Kernel.L1:
+                for v in range(width):
+                    high[v] += abs(x - y[v])
+            elif is_sum:
+                for v in range(width):
+                    high[v] += (x - y[v]) ** 2
+            else:
+                for v in range(width):
+                    high[v], low[v] = _larger(high[v], x - y[v]), _smaller(low[v], x - y[v])
+        _finish(kernel, high, low, points[row, -1], block[-1])
+
+# %% ../../nbs/geometry/ruler.ipynb #0731dce0
 class Ruler:
     "Measures `scale` times the geometry's distance between any points and the rows of `coords`."
 
     def __init__(self, geometry: Geometry, coords: Floats, scale: float = 1.0) -> None:
-        self._prepare, self._between = geometry.halves or (unchanged, geometry.distance)
-        self._width, self._scale, self._n = max(16, 2**16 // coords.shape[1]), scale, len(coords)
-        self._blocks = {
-            start: np.asfortranarray(self._prepare(coords[start : start + self._width]))[None]
-            for start in range(0, len(coords), self._width)
-        }
+        self._geometry, self._coords, self._scale = geometry, coords, scale
+        blocks = np.split(geometry.prepare(coords), range(_BLOCK, len(coords), _BLOCK))
+        self._blocks = [np.array(block.T, order="C") for block in blocks]
 
     def table(self, points: Floats, incoming: bool = False) -> Floats:
         "A row for each of `points`, with the distances from it; or to it, if `incoming`."
-        table, points = np.empty((len(points), self._n)), np.asfortranarray(self._prepare(points))[:, None]
-        for start, block in self._blocks.items():
-            height = max(1, 2**17 // block.size)
-            for row in range(0, len(points), height):
-                ends = (points[row : row + height], block)[:: -1 if incoming else 1]
-                table[row : row + height, start : start + self._width] = self._between(*ends)
-        table *= self._scale
+        geometry, kernel = self._geometry, self._geometry.kernel
+        if kernel is None:
+            between = (lambda x, y: geometry.distance(y, x)) if incoming else geometry.distance
+            return np.asarray(self._scale * by_blocks(between, points, self._coords))
+        kernel = Kernel.FUNK_INCOMING if incoming and kernel == Kernel.FUNK else kernel
+        table, low = np.empty((len(points), len(self._coords))), np.empty(_BLOCK)
+        points = np.array(geometry.prepare(points), order="C")
+        for number, block in enumerate(self._blocks):
+            _measure(int(kernel), points, block, number * _BLOCK, table, low)
+        if kernel == Kernel.HYPERBOLOID:
+            np.arcsinh(table, out=table)
+        table *= self._scale * (2 if kernel == Kernel.HYPERBOLOID else 1)
         return table
 
 # %% ../../nbs/geometry/ruler.ipynb #d06e8c32
 def nearest(row: Floats, k: int) -> Integers:
     "The places of the `k` smallest finite entries, smallest first."
-    limit = np.partition(row, k - 1)[k - 1] if k < len(row) else np.inf
+    sample = row[:: 1 + len(row) // (3000 + 100 * k)]
+    limit = np.partition(sample, k - 1)[k - 1] if k < len(sample) else np.inf
     places = np.flatnonzero(row <= min(limit, np.finfo(float).max))
     return places[np.argsort(row[places], kind="stable")[:k]]
