@@ -110,6 +110,12 @@ def _frame(embedding: _Record, ax: Axes, view: str, remarks: list[str]) -> tuple
     return points, moved - points
 
 
+def _named(embedding: _Record, labels: bool | Iterable[Hashable] | None) -> list[Hashable]:
+    if labels is None or isinstance(labels, bool):
+        return list(embedding.labels) if labels else []
+    return [labels] if isinstance(labels, str) else list(labels)
+
+
 def plot_points(
     embedding: _Record,
     ax: Axes | None,
@@ -122,27 +128,16 @@ def plot_points(
     ends, attributes = _graph_of(embedding, graph)
     listed = [(embedding._row(a), embedding._row(b)) for a, b, *_ in edges]
     ends = np.vstack([ends, np.array(listed, np.int64).reshape(-1, 2)])
-    named = (
-        embedding.labels
-        if labels is True
-        else [labels]
-        if isinstance(labels, str)
-        else []
-        if labels is False or labels is None
-        else list(labels)
-    )
-    named_rows, values = (
-        [embedding._row(label) for label in named],
-        colour_values(color, embedding.labels, attributes),
-    )
+    named = _named(embedding, labels)
+    named_rows = [embedding._row(label) for label in named]
+    values = colour_values(color, embedding.labels, attributes)
 
     ax = ax or plt.subplots(figsize=(6, 6), layout="constrained")[1]
     remarks = ["projected"] * (embedding.dim > 2)
     points, shifts = _frame(embedding, ax, view, remarks)
     ends, is_large = ends[_some(len(ends), _MOST_EDGES, "edges", remarks)], len(points) > 5000
-    lines = (_arcs(points[ends]) if embedding._geometry.model == "hyperboloid" else points[ends]) + shifts[
-        ends[:, :1]
-    ]
+    lines = _arcs(points[ends]) if embedding._geometry.model == "hyperboloid" else points[ends]
+    lines = lines + shifts[ends[:, :1]]
     width = np.clip(20 / (len(ends) + 1) ** 0.5, 0.1, 0.6)
     ax.add_collection(
         LineCollection(list(lines), colors="0.75", linewidths=width, zorder=1, rasterized=is_large)

@@ -15,7 +15,7 @@ from functools import partial
 from typing import Any, TextIO
 
 import hilbert_nbdev as hb
-from ._arguments import one_of
+from ._arguments import one_of, warn
 from ._files import PICTURES, check_outputs
 from .errors import InputError
 
@@ -52,10 +52,8 @@ def neighbors(file: str, labels: list[str] | None = None, raw_labels: bool = Fal
             for label, own in found
         }
         return print(json.dumps({"geometry": fit.geometry, "neighbors": lists}), flush=True)
-    writer, text = (
-        csv.writer(unicode_stdout(), delimiter="\t", lineterminator="\n"),
-        str if raw_labels else _as_text,
-    )
+    writer = csv.writer(unicode_stdout(), delimiter="\t", lineterminator="\n")
+    text = str if raw_labels else _as_text
     writer.writerow(["label", "neighbor", "distance"])
     writer.writerows(
         [text(label), text(other), f"{distance:.6g}"] for label, own in found for other, distance in own
@@ -63,28 +61,38 @@ def neighbors(file: str, labels: list[str] | None = None, raw_labels: bool = Fal
     sys.stdout.flush()
 
 # %% ../nbs/queries.ipynb #5f3ce091
+def _cells(path: str, name: str | None) -> tuple[str, dict[str, str]]:
+    from hilbert_nbdev.data._containers import contents, spreadsheet_rows
+    from hilbert_nbdev.data._samples import _header_and_body
+    from hilbert_nbdev.data._tables import without_title
+    from hilbert_nbdev.data._text import decode, is_missing, split_rows
+
+    raw = contents(path)
+    rows = spreadsheet_rows(raw, None) if raw.startswith(b"PK\x03") else split_rows(decode(raw))
+    header, body = _header_and_body(without_title(rows), header=True) if rows else (None, [])
+    if header is None or len(header) < 2:
+        raise InputError("It needs a header, and a column of values after the labels.")
+    place, cells = header.index(one_of("column", name or header[1], header[1:]), 1), dict[str, str]()
+    for row in body:
+        label, cell = row.cells[0], row.cells[place]
+        if not is_missing(cell) and cells.setdefault(label, cell) != cell:
+            raise InputError(f"Line {row.line} gives {label!r} a second value. The labels must come first.")
+    return header[place], cells
+
+
 def _column(path: str, name: str | None) -> Any:
     import pandas as pd
 
-    from hilbert_nbdev.data._containers import contents, spreadsheet_rows
-    from hilbert_nbdev.data._text import decimal_mark, decode, is_missing, is_number, split_rows, to_number
+    from hilbert_nbdev.data._text import decimal_mark, is_number, to_number
 
     try:
-        raw = contents(path)
-        rows = [
-            row.cells
-            for row in (spreadsheet_rows(raw, None) if raw.startswith(b"PK\x03") else split_rows(decode(raw)))
-        ]
-        if len(rows) < 2 or len(rows[0]) < 2:
-            raise InputError("It needs a header, and a column of values after the labels.")
-        place = 1 + rows[0][1:].index(one_of("column", name or rows[0][1], rows[0][1:]))
+        name, cells = _cells(path, name)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    cells = pd.Series(
-        {row[0]: row[place] for row in rows[1:] if len(row) > place and not is_missing(row[place])},
-        name=rows[0][place],
-    )
-    return cells.map(partial(to_number, mark=decimal_mark(cells))) if all(map(is_number, cells)) else cells
+    column, words = pd.Series(cells, name=name), [cell for cell in cells.values() if not is_number(cell)]
+    if 0 < len(words) < len(cells) / 2:
+        warn(f"{path}: {words[0]!r} is no number, so the values of {name!r} are coloured as classes.")
+    return column if words else column.map(partial(to_number, mark=decimal_mark(column)))
 
 
 def plot(

@@ -18,7 +18,7 @@ from typing import Any
 import hilbert_nbdev as hb
 from ._display import facts
 from ._files import PICTURES, check_outputs
-from ._options import new_parser
+from ._options import parse
 from ._queries import neighbors, plot, read_data, unicode_stdout
 from .errors import DivergenceError, InputError
 
@@ -154,15 +154,16 @@ def _tell(level: str, message: object) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     "Run the command line, and return its exit status."
-    options = vars(new_parser().parse_args(argv))
-    run: Any = {
+    options = parse(argv)
+    commands: dict[str, Any] = {
         "info": _info,
         "embed": _embed,
         "compare": _compare,
         "neighbors": neighbors,
         "plot": plot,
         "reproduce": _reproduce,
-    }[command := options.pop("command")]
+    }
+    run = commands[command := options.pop("command")]
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell("warning", message)

@@ -70,11 +70,9 @@ def _as_cloud(data: Any, distance: str | None, zeros: str | None) -> _Cloud:
 # %% ../nbs/clustering.ipynb #265c2623
 class _Search:
     def __init__(self, cloud: _Cloud, by_squares: bool) -> None:
-        self._cloud, self._by_squares, self._ruler = (
-            cloud,
-            by_squares,
-            Ruler(cloud.geometry, cloud.coords, cloud.scale),
-        )
+        self._cloud = cloud
+        self._by_squares = by_squares
+        self._ruler = Ruler(cloud.geometry, cloud.coords, cloud.scale)
 
     def _to(self, place: Floats, seed: int) -> Floats:
         distances, pieces = self._ruler.table(place[None], incoming=True)[0], self._cloud.pieces
@@ -111,10 +109,8 @@ class _Search:
 
     def run(self, k: int, rounds: int, rng: np.random.Generator) -> Clustering:
         geometry, coords, seeds = self._cloud.geometry, self._cloud.coords, self._seeds(k, rng)
-        best, rule = (
-            self._assigned(coords[seeds], seeds),
-            (MEANS if self._by_squares else BALLS).get(geometry.name),
-        )
+        best = self._assigned(coords[seeds], seeds)
+        rule = (MEANS if self._by_squares else BALLS).get(geometry.name)
         while rule and geometry.kernel is not None and (rounds := rounds - 1) >= 0:
             centres = np.array([rule(coords[best.assignments == cluster]) for cluster in range(k)])
             moved = self._assigned(centre(centres) if geometry.model == "simplex" else centres, seeds)
@@ -135,10 +131,8 @@ def _cluster(
     rounds: int,
 ) -> Clustering:
     k, rounds = whole_number("k", k, least=1), whole_number("rounds", rounds, least=0)
-    rng, search = (
-        np.random.default_rng(whole_number("seed", seed, least=0)),
-        _Search(_as_cloud(data, distance, zeros), by_squares),
-    )
+    rng = np.random.default_rng(whole_number("seed", seed, least=0))
+    search = _Search(_as_cloud(data, distance, zeros), by_squares)
     best = min(
         (search.run(k, rounds, rng) for _ in range(whole_number("starts", starts, least=1))),
         key=lambda run: run.cost,
@@ -149,8 +143,7 @@ def _cluster(
 def k_means(
     data: Any,  # An `Embedding`, or a table with a histogram in each row
     k: int,  # How many clusters
-    distance: str
-    | None = None,  # `hilbert`, `funk` or `aitchison`; by default the embedding's own, or `hilbert`
+    distance: str | None = None,  # `hilbert` (default), `funk` or `aitchison`; an embedding has its own
     *,
     zeros: str | None = None,  # For histograms with zeros, such as `pseudocount=0.5`
     seed: int = 0,

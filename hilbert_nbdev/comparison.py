@@ -150,20 +150,16 @@ def compare(
     "Fit `data` in each geometry, dimension and seed, and say which geometry fits best."
     seeds = seeds if isinstance(seeds, Iterable) else range(whole_number("seeds", seeds, least=1))
     dims, seeds = _whole_numbers("dims", dims, least=1), _whole_numbers("seeds", seeds, least=0)
-    named, share, effort = (
-        _by_name(geometries, dims[0]),
-        _holdout.checked_share(holdout),
-        positive_number("effort", effort),
-    )
+    named = _by_name(geometries, dims[0])
+    share = _holdout.checked_share(holdout)
+    effort = positive_number("effort", effort)
     options = (
         one_of("edge_weights", edge_weights, EDGE_WEIGHTS),
         pair_weights,
         whole_number("walk_steps", walk_steps, 1),
     )
-    loss, where = (
-        None if loss is None else one_of("loss", loss, LOSSES),
-        venue(output, jobs, scheduler, progress),
-    )
+    loss = None if loss is None else one_of("loss", loss, LOSSES)
+    where = venue(output, jobs, scheduler, progress)
     if output is not None and isinstance(data, str | os.PathLike):
         refuse_to_overwrite(data, output)
 

@@ -123,11 +123,8 @@ class _Queries(_Record):
         return [[(self.labels[other], float(row[other])) for other in nearest(row, k)] for row in table]
 
     def _batches(self, count: int) -> list[slice]:
-        return [
-            slice(start, start + height)
-            for height in [1 + 2**20 // len(self.labels)]
-            for start in range(0, count, height)
-        ]
+        height = 1 + 2**20 // len(self.labels)
+        return [slice(start, start + height) for start in range(0, count, height)]
 
     def neighbors(self, a: Any, k: int = 5, *, direction: str = "out") -> Any:
         """The `k` points nearest to `a`, as `(label, distance)`, nearest first and without `a`.
@@ -240,7 +237,7 @@ class _Pictures(_NewPoints):
         return plot_distortion(self, data, ax)
 
     def plot_history(self, ax: Axes | None = None) -> Axes:
-        "Draw the loss over the run."
+        "Draw the loss over the run. It may rise early on, where the fit gives up its spare coordinates."
         from hilbert_nbdev._diagnostics import plot_history
 
         return plot_history(self, ax)

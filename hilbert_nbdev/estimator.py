@@ -63,9 +63,8 @@ class _Yardstick:
                 raise InputError(f"metric={self._metric!r} cannot be used: {error}") from error
         if (undefined := (~np.isfinite(table)).sum(1)).any():
             raise InputError(f"The {self._metric} distance from row {undefined.argmax()} is not defined.")
-        table[table < 1e-12 * table.max(1, keepdims=True)] = (
-            0  # a row's cosine distance to itself is not quite 0
-        )
+        # A row's cosine distance to itself is not quite 0.
+        table[table < 1e-12 * table.max(1, keepdims=True)] = 0
         return table
 
 # %% ../nbs/estimator.ipynb #28281f43

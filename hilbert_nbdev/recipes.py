@@ -149,13 +149,14 @@ def _finished(
     pieces: Integers | None,
     method: Callable[[Problem], Engine],
     seed: int,
+    effort: float,
+    is_warm: bool,
 ) -> Solution:
-    def solve(part: Problem) -> Solution:
-        return (
-            anneal(part, method(part), None, 0.1, seed, _Monitor("", False, None))
-            if part.unit
-            else _all_at_the_origin(part)
-        )
+    def solve(part: Problem, so_far: Solution) -> Solution:
+        if not part.unit:
+            return _all_at_the_origin(part)
+        start = so_far if is_warm else None
+        return anneal(part, method(part), start, max(0.1, effort / 4), seed, _Monitor("", False, None))
 
     if problem.loss.name == "kl":
         return stretched(problem, solution)
@@ -186,7 +187,9 @@ def _fit(
         else:
             solution = anneal(problem, method(problem), start, effort, seed, monitor, checkpoint)
             if sources and not monitor.stopped:
-                solution = _finished(problem, solution, targets.pieces, method, seed)
+                solution = _finished(
+                    problem, solution, targets.pieces, method, seed, effort, start is not None
+                )
     scores = (
         measure(problem, solution, targets.graph, targets.pieces)
         if np.isfinite(solution.coords).all()
@@ -246,11 +249,8 @@ def embed(
     init: Any = None,  # Coordinates to start from, or an earlier `Embedding`
     progress: bool | None = None,  # A progress bar; by default only for a long fit in a terminal or notebook
     callback: Callable[[Progress], object] | None = None,  # Called as the fit goes; returns True to stop it
-    sampled: bool
-    | None = None,  # Fit and score a graph on samples of its rows; by default above 10,000 nodes
-    checkpoint: str
-    | os.PathLike[str]
-    | None = None,  # A .npz file for the fit's state. Lets the same call resume
+    sampled: bool | None = None,  # Fit and score a graph on samples; by default above 10,000 nodes
+    checkpoint: str | os.PathLike[str] | None = None,  # A .npz file that lets the same call resume
 ) -> Embedding:
     """Place the points of `data` so that their distances in `geometry` match it.
 

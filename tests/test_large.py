@@ -127,6 +127,9 @@ def test_small_pieces_and_lone_nodes_beside_a_large_piece(geometry):
         fit = hb.embed(graph, geometry, sampled=True, effort=0.1)
     assert np.allclose([fit.distance(start, start + 3) for start in range(603, 963, 4)], 3, atol=0.15)
     assert fit.distance(0, 603) == np.inf
+    with pytest.warns(hb.InputWarning, match="94 pieces"):
+        again = hb.embed(graph, geometry, sampled=True, effort=0.1, init=fit, seed=1)
+    assert np.median(fit.distances_from(again.coords).diagonal()[603:]) < 0.5
 
 
 def test_tiny_and_empty_graphs_can_be_sampled():

@@ -59,6 +59,10 @@ def test_the_command(tmp_path, capsys):
     assert main(["neighbors", path, "7", "-k", "2"]) == 0
     rows = [line.split("\t") for line in capsys.readouterr().out.splitlines()]
     assert [row[:2] for row in rows] == [["label", "neighbor"], ["7", "'=b"], ["7", "Éponine"]]
+    assert main(["neighbors", path, "-k", "1", "d", "7"]) == 0
+    assert [line.split("\t")[0] for line in capsys.readouterr().out.splitlines()] == ["label", "d", "7"]
+    with pytest.raises(SystemExit):
+        main(["neighbors", path, "--nearest", "d"])
     assert main(["neighbors", path, "--json", "-k", "1"]) == 0
     found = json.loads(capsys.readouterr().out)["neighbors"]
     assert len(found) == 4 and found["d"] == [{"label": "Éponine", "distance": pytest.approx(1, abs=0.01)}]

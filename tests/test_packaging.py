@@ -57,7 +57,7 @@ def test_modules_import_only_from_their_layer_or_above():
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("from hilbert_nbdev.cli import new_parser; new_parser().format_help()", {"numba", "scipy"}),
+        ("from hilbert_nbdev.cli import parse; parse(['info', 'FILE'])", {"numba", "scipy"}),
         ("import hilbert_nbdev as hb; hb.embed([[0, 2], [2, 0]]).transform([1, 1])", set()),
     ],
 )

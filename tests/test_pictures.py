@@ -10,6 +10,7 @@ import pytest
 
 import hilbert_nbdev as hb
 from hilbert_nbdev import _diagnostics
+from hilbert_nbdev._queries import _column
 from hilbert_nbdev.cli import main
 
 CLUB = nx.karate_club_graph()
@@ -105,6 +106,19 @@ def test_the_command_draws_every_view(fit, tmp_path, write, capsys):
     for options in (["--view", "shepard"], ["--color", "club"], ["--attributes", table, "--color", "age"]):
         assert main(["plot", saved, "-o", picture, *options]) == 2
     assert capsys.readouterr().err.count("hilbert: error") == 3
+
+
+@pytest.mark.parametrize("top", ["id,age\n", "Members,\nid,age\n", ",age\n"])
+def test_attributes_are_found_under_any_ordinary_header(write, top):
+    assert _column(str(write(top + "a,31\nb,\nc,4.5\n")), "age").to_dict() == {"a": 31, "c": 4.5}
+
+
+def test_doubtful_attributes_are_not_taken_silently(write):
+    with pytest.warns(hb.InputWarning, match="'#DIV/0!' is no number"):
+        _column(str(write("id,age\na,31\nb,#DIV/0!\nc,4\n")), None)
+    for text, cause in [("id,age\na,3\na,4\n", "Line 3 gives 'a' a second"), ("id,age\n", "no rows")]:
+        with pytest.raises(hb.InputError, match=cause):
+            _column(str(write(text)), None)
 
 
 def test_the_display_keeps_labels_as_text():

@@ -138,7 +138,7 @@ def test_pieces_stay_apart_in_a_picture(geometry):
     with pytest.warns(hb.InputWarning, match="pieces"):
         fit = hb.embed(nx.disjoint_union_all(5 * [nx.cycle_graph(6)]), geometry, 2, effort=0.1)
     ax = fit.plot()
-    pieces = np.reshape(ax.collections[1].get_offsets(), (5, 6, 2))
+    pieces = np.reshape(ax.collections[-1].get_offsets(), (5, 6, 2))
     low, high = pieces.min(1), pieces.max(1)
     assert ((low[:, None] < high) & (high[:, None] > low)).all(-1).sum() == 5  # each box meets only itself
     plt.close(ax.figure)

@@ -50,6 +50,7 @@ def test_the_reference_is_up_to_date(tmp_path):
         "".join(c[-1]["outputs"][0]["data"]["text/markdown"]) for c in (fresh, NOTEBOOKS["reference.ipynb"])
     ]
     assert texts[0] == texts[1], "run `make export`"
+    assert all(f"- `{name}`: " in texts[0] for name in ("best", "checkpoint", "n_components", "assignments"))
 
 
 @pytest.mark.parametrize(

@@ -87,11 +87,9 @@ class Paths:
 
     def __init__(self, lengths: sparse.csr_array, threads: int | None = None) -> None:
         self._edges = lengths.indptr.astype(np.int64), lengths.indices.astype(np.uint32)
-        self._lengths, self._threads, self._n = (
-            lengths.data.astype(float),
-            thread_count(threads),
-            lengths.shape[0],
-        )
+        self._lengths = lengths.data.astype(float)
+        self._threads = thread_count(threads)
+        self._n = lengths.shape[0]
         self.is_weighted = bool(lengths.nnz and lengths.data.min() < lengths.data.max())
 
     def _fill(self, sources: Integers, rows: Array, unit: float, unreached: float) -> None:

@@ -95,10 +95,8 @@ def _part_of(data: graphs.Edges | Floats, keep: Any, labels: matrices.Labels) ->
     if not isinstance(data, graphs.Edges):
         return np.asarray(data[np.ix_(keep, keep)])
     place, edge = np.cumsum(keep) - 1, keep[data.sources] & keep[data.targets]
-    ends, attributes = (
-        (place[data.sources[edge]], place[data.targets[edge]]),
-        tuple(compress(data.attributes, keep)),
-    )
+    ends = (place[data.sources[edge]], place[data.targets[edge]])
+    attributes = tuple(compress(data.attributes, keep))
     return graphs.Edges(labels, *ends, data.weights[edge], data.directed, attributes)
 
 # %% ../../nbs/data/dataset.ipynb #a94b8825

@@ -83,14 +83,11 @@ def _spare(problem: Problem, effort: float) -> int:
 
 
 def _starts(problem: Problem, engine: Engine, is_warm: bool) -> list[_Start]:
-    if isinstance(problem.targets, GraphRows):
-        return [
-            _Start(heat=2.0 if problem.loss.name == "kl" else 1.0)
-        ]  # sampled KL has few steps, so longer ones
+    if isinstance(problem.targets, GraphRows):  # sampled KL has few steps, so longer ones
+        return [_Start(heat=2.0 if problem.loss.name == "kl" else 1.0)]
     most = 1 if is_warm else engine.max_starts
-    starts = [_Start(1.0), _Start(4.0), _Start(0.5, blur=0.4), _Start(2.0)][
-        : max(1, min(most, 192 // problem.n))
-    ]
+    count = max(1, min(most, 192 // problem.n))
+    starts = [_Start(1.0), _Start(4.0), _Start(0.5, blur=0.4), _Start(2.0)][:count]
     tries_gently = most > 1 and problem.loss.name == "kl" and problem.n <= 256
     return starts + [_Start(heat=0.15, blur=0.1, width=0.3)] * tries_gently
 
@@ -131,20 +128,15 @@ def anneal(
     starts = _starts(problem, engine, is_warm=init is not None)
     width, done, solutions = problem.geometry.n_parameters(problem.dim), 0, []
     for start in starts:
-        engine.load(
-            state := _first_state(
-                problem, init, start.width * coordinate, 0 if init else _spare(problem, effort), rng
-            )
-        )
+        spare = 0 if init else _spare(problem, effort)
+        engine.load(state := _first_state(problem, init, start.width * coordinate, spare, rng))
         history: list[float] = []
         replaying = done < checkpoint.step <= done + steps
         for time in _spans(problem, steps, engine.batch, rows.round, _WARM_TIME if init else 0):
             if time[0] >= FIRST_STAGE and state.parameters.shape[1] > width:
                 engine.load(state := State(engine.state().parameters[:, :width], state.bend))
-            plan, done = (
-                settings(problem, coordinate, start.heat, time, rows.take(len(time))),
-                done + len(time),
-            )
+            plan = settings(problem, coordinate, start.heat, time, rows.take(len(time)))
+            done = done + len(time)
             if replaying:  # the random numbers are drawn again, but the steps are not taken
                 if not (replaying := done < checkpoint.step):
                     history = checkpoint.restore(engine.memory())

@@ -61,6 +61,10 @@ class Checkpoint:
 
     def restore(self, memory: dict[str, Any]) -> list[float]:
         "Fill an engine's `memory`, and return the history so far."
+        if {name: tuple(array.shape) for name, array in memory.items()} != {
+            name: array.shape for name, array in self._arrays.items()
+        }:
+            raise InputError(f"{self._path}: It belongs to another solver. Use the same solver and device.")
         for name, array in memory.items():
             array[...] = like(self._arrays.pop(name), array)
         return self._history

@@ -20,7 +20,7 @@ from ..geometry._ruler import Ruler
 
 # %% ../../nbs/fit/large.ipynb #5de5f5a4
 def with_small_pieces(
-    problem: Problem, solution: Solution, pieces: Integers, solve: Callable[[Problem], Solution]
+    problem: Problem, solution: Solution, pieces: Integers, solve: Callable[[Problem, Solution], Solution]
 ) -> Solution:
     assert isinstance(problem.targets, GraphRows)
     sizes, coords = np.bincount(pieces), solution.coords.copy()
@@ -30,7 +30,8 @@ def with_small_pieces(
         nodes = np.flatnonzero(bins == number)
         distances = shortest_paths(problem.targets.lengths[nodes][:, nodes])
         scale = solution.scale if problem.geometry.has_scale else None
-        coords[nodes] = solve(replace(problem, targets=distances, scale=scale)).coords
+        so_far = Solution(coords[nodes], solution.scale)
+        coords[nodes] = solve(replace(problem, targets=distances, scale=scale), so_far).coords
     return solution._replace(coords=coords)
 
 # %% ../../nbs/fit/large.ipynb #65b26eda

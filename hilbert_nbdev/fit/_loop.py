@@ -196,11 +196,9 @@ def _pull(
 ) -> None:
     "Turn the distances in `scratch` into pulls, and book the loss."
     line, start, stop, ledger = lines[slot], task.bounds[chunk], task.bounds[chunk + 1], parts.ledger[chunk]
-    targets, later_targets, log_total = (
-        task.targets[line],
-        task.targets[lines[(slot + 2) % WIDTH]],
-        scratch.log_totals[slot],
-    )
+    targets = task.targets[line]
+    later_targets = task.targets[lines[(slot + 2) % WIDTH]]
+    log_total = scratch.log_totals[slot]
     values, counts, stretch = splat(0), splat(0), splat(0)
     for t in range(start, stop):
         ahead = min(t + stop - start, len(points.tiles) - 1)

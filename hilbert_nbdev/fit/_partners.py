@@ -30,9 +30,7 @@ from ..geometry._arrays import Array, Floats, Integers
 class Walkways(NamedTuple):
     starts: Integers
     ends: Array
-    thresholds: (
-        Floats  # the running sum of all the edges' chances; empty if a node's edges are equally likely
-    )
+    thresholds: Floats  # the running sum of the edges' chances; empty without weights
 
 
 def walkways(chances: sparse.csr_array, is_weighted: bool) -> Walkways:
@@ -102,9 +100,7 @@ def _draw(ways: Walkways, walk_steps: int, anchors: Integers, seed: int, partner
             nodes[slot] = partners.nodes[row - 1, slot] if row % GROUP else int(n * _uniform(counter))
         for slot in range(WIDTH):
             nodes[slot] = anchors[row]
-        for step in range(
-            2 * walk_steps + 1
-        ):  # the walks go side by side, so that they wait for memory together
+        for step in range(2 * walk_steps + 1):  # side by side, the walks wait for memory together
             for slot in range(WIDTH):
                 if step < walk_steps:
                     nodes[slot] = nodes[WIDTH + slot] = _hop(

@@ -14,7 +14,7 @@ from .._arguments import thread_count
 from .._workers import Record, results
 from ..data._newpoints import Known
 from ..errors import DivergenceError
-from ._descent import Links, NumbaDescent
+from ._descent import TETHER, Links, NumbaDescent
 from ._lanes import WIDTH
 from ._losses import Loss, LossCode
 from ._problem import KL_UNIT, Problem
@@ -66,7 +66,9 @@ class Placer:
             fitted = np.where(links.incoming, distance(old, tries[:, None]), fitted)
         fitted *= self._scale
         if self._is_kl:
-            return np.asarray(-log_softmax(links.log_masses - fitted**2) @ links.targets)
+            return np.asarray(
+                (TETHER * fitted**2 - log_softmax(links.log_masses - fitted**2)) @ links.targets
+            )
         return np.asarray(self._loss.rows(fitted, links.targets, np.ones(len(old)))[0])
 
     def place(self, outgoing: Known, incoming: Known) -> Floats:

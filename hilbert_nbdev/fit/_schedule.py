@@ -46,10 +46,8 @@ def _between(first: float, last: float, time: Floats) -> Floats:
 
 def settings(problem: Problem, coordinate: float, heat: float, time: Floats, rows: Integers) -> Steps:
     "The steps at these times. `coordinate` is the size of a typical one, and `heat` multiplies the rate."
-    is_relative, is_patient = (
-        problem.loss.code == LossCode.DISTORTION,
-        problem.loss.code == LossCode.KL and problem.n > 256,
-    )
+    is_relative = problem.loss.code == LossCode.DISTORTION
+    is_patient = problem.loss.code == LossCode.KL and problem.n > 256
     cooling = np.cos(np.pi / 2 * time) ** 2
     rate = (
         heat

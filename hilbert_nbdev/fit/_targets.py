@@ -106,8 +106,7 @@ def _matrix_targets(dataset: Dataset, keep_direction: bool | None, loss: Loss) -
 # %% ../../nbs/fit/targets.ipynb #1aa1cfcc
 def make_targets(
     dataset: Dataset,
-    keep_direction: bool
-    | None,  # None keeps it too, but fills a missing cell from its mirror image if no others differ
+    keep_direction: bool | None,  # None keeps it only where two known cells differ
     loss: Loss,
     edge_weights: str,
     pair_weights: Any,

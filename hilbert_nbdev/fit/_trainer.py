@@ -16,7 +16,7 @@ from torch import Tensor
 
 from ..errors import InputError
 from ._annealing import State
-from ._descent import Links
+from ._descent import TETHER, Links
 from ._losses import Loss, LossCode
 from ._partners import draw_partners, in_blocks, walkways
 from ._problem import KL_UNIT, Problem
@@ -193,10 +193,8 @@ class TorchWalkingEngine(TorchEngine):
     def _blocks(self, rows: Integers) -> Iterator[tuple[Any, ...]]:
         graph = self._problem.targets
         assert isinstance(graph, GraphRows) and graph.walk_steps
-        ways, blocks = (
-            walkways(graph.chances, graph.paths.is_weighted),
-            in_blocks(graph.sources, 2**14),
-        )
+        ways = walkways(graph.chances, graph.paths.is_weighted)
+        blocks = in_blocks(graph.sources, 2**14)
         return (
             (partial(draw_partners, ways, graph.walk_steps, seed=int(seed)), blocks) for seed in rows[:, 0]
         )
@@ -219,10 +217,8 @@ class TorchDescent:
 
     @torch.enable_grad()
     def __call__(self, starts: Floats, links: Links, steps: Steps) -> Floats:
-        tries, (old, incoming, targets, log_masses) = (
-            torch.tensor(starts, requires_grad=True),
-            map(torch.tensor, links),
-        )
+        tries = torch.tensor(starts, requires_grad=True)
+        (old, incoming, targets, log_masses) = map(torch.tensor, links)
         adam = torch.optim.Adam([tries], eps=1e-15)
         for rows, rate, memory, softness in zip(
             steps.rows, steps.rate, steps.memory, steps.softness, strict=True
@@ -231,7 +227,8 @@ class TorchDescent:
             ends = (torch.where(incoming[rows, None], *pair) for pair in ((y, x), (x, y)))
             fitted = self._scale * self._geometry.distance(*ends)
             if self._loss.code == LossCode.KL:
-                sums = -targets[rows] * (log_masses[rows] - (KL_UNIT * fitted) ** 2).log_softmax(-1)
+                energy = (KL_UNIT * fitted) ** 2
+                sums = targets[rows] * (TETHER * energy - (log_masses[rows] - energy).log_softmax(-1))
             else:
                 sums = self._loss.rows(fitted, targets[rows], torch.ones_like(fitted), softness)[0]
             adam.param_groups[0].update(lr=rate, betas=(MOMENTUM, memory))

@@ -82,9 +82,8 @@ def _compare(
 def _gather(places: Singles, nodes: Integers, tile: Singles) -> None:
     for c in range(len(tile)):
         for lane in range(WIDTH):
-            tile[c, lane] = places[
-                np.uint64(nodes[lane]), c
-            ]  # unsigned, or numba would test for a negative index
+            # Unsigned, or numba would test for a negative index.
+            tile[c, lane] = places[np.uint64(nodes[lane]), c]
 
 
 @inlined

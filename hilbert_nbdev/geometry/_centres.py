@@ -44,10 +44,8 @@ def _euclidean_ball(points: Floats) -> Floats:
         if (farthest := squares.max()) <= 1.001 * bound:
             break
         step = (1 - bound / farthest) / 2
-        centre, bound = (
-            centre + step * (points[squares.argmax()] - centre),
-            (1 - step) * (bound + step * farthest),
-        )
+        centre = centre + step * (points[squares.argmax()] - centre)
+        bound = (1 - step) * (bound + step * farthest)
     return np.asarray(origin + centre)
 
 # %% ../../nbs/geometry/centres.ipynb #fd52834d
