@@ -11,8 +11,8 @@ from hilbert_nbdev.data._paths import Paths
 LANDMARKS = 16
 
 
-def barabasi_albert(n: int) -> sparse.csr_array:
-    return nx.to_scipy_sparse_array(nx.barabasi_albert_graph(n, 2, seed=0), dtype=float)
+def barabasi_albert(n: int, seed: int = 0) -> sparse.csr_array:
+    return nx.to_scipy_sparse_array(nx.barabasi_albert_graph(n, 2, seed=seed), dtype=float)
 
 
 def roads(n: int) -> sparse.csr_array:

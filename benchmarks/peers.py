@@ -87,9 +87,10 @@ def stress(data: Path | None) -> Iterator[Row]:
     cases = [
         ("scikit-learn", scikit_learn, name, dim) for name, dim in product(("csphd", "facebook"), (2, 10))
     ]
-    cases += [
-        ("PyMDE", pymde, name, dim) for name, dim in product(("csphd", "euroroad"), (2, 10)) if PYMDE_PYTHON
-    ]
+    if PYMDE_PYTHON:
+        cases += [
+            ("PyMDE", pymde, *case) for case in [*product(("csphd", "euroroad"), (2, 10)), ("facebook", 10)]
+        ]
     cases += [("s_gd2", stochastic, name, 2) for name in ("csphd", "euroroad", "facebook", "power")]
     for method, peer, name, dim in cases if data else ():
         coords, seconds = peer(distances := hb.read(data / f"{name}.edgelist").distances(), dim)
@@ -104,7 +105,7 @@ def hyperboloid(data: Path | None) -> Iterator[Row]:
         distances = hb.read(data / f"{name}.edgelist").distances()
         runs = {
             options: timed(partial(geoopt_distortion, distances, 10, *options))
-            for options in product((0.03, 0.1, 0.3, 1.0), (0.15, 0.4))
+            for options in product((0.03, 0.1, 0.3), (0.4, 1.0, 2.5))
         }
         (rate, first_scale), (value, seconds) = min(
             runs.items(), key=lambda run: np.nan_to_num(run[1][0], nan=np.inf)

@@ -72,6 +72,17 @@ def baselines(data: Any) -> Iterator[Row]:
         yield {"input": name, "n": n} | graphs.baselines(lengths, GraphRows(lengths, None, None).held_out)
 
 
+def draws(_: Any) -> Iterator[Row]:
+    "How well hubs serve as landmarks depends on the draw of the graph."
+    for seed in (1, 2, 3):
+        lengths = graphs.barabasi_albert(100_000, seed)
+        rivals = graphs.baselines(lengths, GraphRows(lengths, None, None).held_out)
+        ours = {
+            geometry: fitted(lengths, geometry, "distortion")["value"] for geometry in ("hilbert", "linf")
+        }
+        yield {"seed": seed, "landmarks, hubs": rivals["landmarks, hubs"]} | ours
+
+
 def interrupts(_: Any) -> Iterator[Row]:
     "How long Ctrl-C takes, when it comes at a few moments of the training."
     for (name, n), loss in ((LARGE[1], "distortion"), (LARGE[2], "distortion"), (LARGE[0], "kl")):
@@ -88,4 +99,4 @@ def interrupts(_: Any) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    report(__doc__, {"fits": fits, "baselines": baselines, "interrupts": interrupts})
+    report(__doc__, {"fits": fits, "baselines": baselines, "draws": draws, "interrupts": interrupts})

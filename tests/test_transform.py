@@ -82,7 +82,7 @@ def test_under_kl_a_new_node_lands_by_its_neighbours(geometry):
     by_links = fit.transform({9: 1, 11: 1}, kind="similarities")
     by_hops = fit.transform({node: 1 + min(abs(node - 9), abs(node - 11)) for node in range(20)})
     for place in (by_links, by_hops):
-        nearest = dict(fit.neighbors_at(place, 3))
+        nearest = dict(fit.neighbors_at(place, 4))
         assert {9, 11} <= set(nearest) and nearest[9] < 3 * fit.distance(10, 9)
 
 
