@@ -17,10 +17,9 @@ from matplotlib.axes import Axes
 from ._plots import plot_points
 from .data._graphs import Edges, adjacency
 from .data._matrices import positions
-from .data._paths import Paths
 from .embedding import _Record
 from .errors import InputError
-from .fit._sources import MOST_DENSE
+from .fit._sources import MOST_DENSE, GraphRows
 from .geometry._arrays import Floats, Integers
 from .recipes import _as_dataset
 
@@ -29,18 +28,15 @@ def _rows(fit: _Record, data: Any, most: int) -> Iterator[tuple[Integers, Floats
     "At most `most` random sources, a few at a time, with their true and their modelled distances."
     dataset = _as_dataset(data, None, None, None)
     nodes = np.array(positions(fit.labels, dataset.labels, "point of the data"))
+    matrix: Floats | GraphRows
     if isinstance(edges := dataset._data, Edges):
-        paths = Paths(adjacency(edges, fit._origin.edge_weights, edges.directed and fit._origin.directed))
+        lengths = adjacency(edges, fit._origin.edge_weights, edges.directed and fit._origin.directed)
+        matrix = GraphRows(lengths, None, None)
     else:
         matrix = dataset.distances()
     sources = np.random.default_rng(0).permutation(len(fit))[:most]
     for rows in np.array_split(sources, min(len(sources), 1 + len(sources) * len(dataset) // 2**22)):
-        true = (
-            paths.fill(nodes[rows], np.empty((len(rows), len(dataset))))
-            if isinstance(edges, Edges)
-            else matrix[nodes[rows]]
-        )
-        yield rows, true[:, nodes], fit._table(rows)
+        yield rows, matrix[nodes[rows]][:, nodes], fit._table(rows)
 
 # %% ../nbs/diagnostics.ipynb #b3ac02bd
 def plot_shepard(fit: _Record, data: Any, ax: Axes | None) -> Axes:

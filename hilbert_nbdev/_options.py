@@ -137,7 +137,7 @@ def _add_reproduce(command: argparse.ArgumentParser) -> None:
     command.add_argument("--quick", action="store_true", help="a small study that takes about a minute")
     _add_run(command, "study-PART.csv, or study-PART-quick.csv")
 
-
+# %% ../nbs/options.ipynb #79219148
 def new_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="hilbert", description="Embed data in Hilbert simplex geometry and six rivals."

@@ -109,7 +109,7 @@ def _frame(embedding: _Record, ax: Axes, view: str, remarks: list[str]) -> tuple
     ax.set_aspect("equal", adjustable="datalim")
     return points, moved - points
 
-
+# %% ../nbs/plots.ipynb #257baa0e
 def _named(embedding: _Record, labels: bool | Iterable[Hashable] | None) -> list[Hashable]:
     if labels is None or isinstance(labels, bool):
         return list(embedding.labels) if labels else []

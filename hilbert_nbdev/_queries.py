@@ -94,7 +94,7 @@ def _column(path: str, name: str | None) -> Any:
         warn(f"{path}: {words[0]!r} is no number, so the values of {name!r} are coloured as classes.")
     return column if words else column.map(partial(to_number, mark=decimal_mark(column)))
 
-
+# %% ../nbs/queries.ipynb #cbaba5ce
 def plot(
     file: str,
     output: str,

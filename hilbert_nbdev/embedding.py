@@ -41,7 +41,7 @@ class _Origin(NamedTuple):
 
 _UNKNOWN = _Origin()
 
-
+# %% ../nbs/embedding.ipynb #9780583c
 @dataclass(frozen=True, eq=False, repr=False)
 class _Record:
     coords: Floats  # One row for each label

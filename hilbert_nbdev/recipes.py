@@ -162,7 +162,7 @@ def _finished(
         return stretched(problem, solution)
     return solution if pieces is None else with_small_pieces(problem, solution, pieces, solve)
 
-
+# %% ../nbs/recipes.ipynb #0bd9b0f5
 def _fit(
     problem: Problem,
     targets: Targets,

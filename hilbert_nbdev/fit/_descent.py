@@ -23,7 +23,7 @@ from ..geometry._distances import in_ball
 from ..geometry._registry import Geometry, Kernel
 
 # %% ../../nbs/fit/descent.ipynb #94ea82be
-TETHER = 0.01
+TETHER = 0.01  # under KL, keeps a new point from drifting out of the cloud
 
 
 class Links(NamedTuple):

@@ -43,8 +43,14 @@ class Problem:
         "Whether a point's column of the targets teaches something that its row does not."
         return self.loss.code != LossCode.KL and (self.directed or not self.geometry.symmetric)
 
-    def transposed(self) -> "Problem":
-        return replace(self, targets=self.targets.T, weights=None if self.weights is None else self.weights.T)
+    def sides(self) -> list["Problem"]:
+        "This problem, and its transpose if a step reads columns that differ from the rows."
+        if not (self.two_way and self.directed):
+            return [self]
+        return [
+            self,
+            replace(self, targets=self.targets.T, weights=None if self.weights is None else self.weights.T),
+        ]
 
     def block(self, rows: slice | Integers) -> tuple[Floats, Floats]:
         "These rows of the targets and of the weights, with 0 in both where a pair is left out."

@@ -32,7 +32,7 @@ def _chunk_bounds(tiles: int) -> Integers:
 def _pack(problem: Problem, tiles: int) -> tuple[Singles, Singles, Floats]:
     "The targets and weights for the loop, and the entropy of each row under KL."
     n, is_kl = problem.n, problem.loss.code == LossCode.KL
-    sides = [problem, problem.transposed()] if problem.two_way and problem.directed else [problem]
+    sides = problem.sides()
     packed_targets, entropies = aligned_zeros(len(sides), n, tiles * WIDTH), np.zeros(n)
     packed_weights = aligned_zeros(len(sides), 0 if problem.weights is None else n, tiles * WIDTH)
     packed_targets[..., n:] = -1

@@ -7,7 +7,7 @@ __all__ = ['usable_device', 'to_tensors', 'batch_distances', 'TorchEngine', 'Tor
 
 # %% ../../nbs/fit/trainer.ipynb #0eaa1b44
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from ..errors import InputError
 from ._annealing import State
 from ._descent import TETHER, Links
 from ._losses import Loss, LossCode
-from ._partners import draw_partners, in_blocks, walkways
+from ._partners import drawer, in_blocks
 from ._problem import KL_UNIT, Problem
 from ._schedule import MOMENTUM, SCALE_BETAS, Steps, bend_limits, round_length
 from ._sources import GraphRows
@@ -124,16 +124,19 @@ class TorchEngine(_Optimiser):
 
     batch, max_starts = 64, 1
 
+    @cached_property
+    def _sides(self) -> list[Problem]:
+        return self._problem.sides()
+
     def _searched(self, rows: Integers) -> Iterator[tuple[Tensor, ...]]:
-        sides = [self._problem, self._problem.transposed()][: 1 + self._problem.directed]
         for start in range(0, len(rows), length := round_length(self._problem, self.batch)):
             sources = np.unique(one_round := rows[start : start + length])
             blocks = [
                 torch.tensor(np.stack(side.block(sources)), dtype=torch.float32, device=self._device)
-                for side in sides
+                for side in self._sides
             ]
             for lines in sources.searchsorted(one_round):
-                halves = zip(blocks, np.split(lines, len(sides)), strict=True)
+                halves = zip(blocks, np.split(lines, len(blocks)), strict=True)
                 targets, weights = torch.cat([block[:, half] for block, half in halves], 1)
                 yield targets / self._problem.unit, weights
 
@@ -190,20 +193,19 @@ class TorchWalkingEngine(TorchEngine):
 
     batch = 1
 
+    def __init__(self, problem: Problem, device: torch.device) -> None:
+        assert isinstance(problem.targets, GraphRows)
+        super().__init__(problem, device)
+        self._draw, self._anchors = drawer(problem.targets), in_blocks(problem.targets.sources, 2**14)
+
     def _blocks(self, rows: Integers) -> Iterator[tuple[Any, ...]]:
-        graph = self._problem.targets
-        assert isinstance(graph, GraphRows) and graph.walk_steps
-        ways = walkways(graph.chances, graph.paths.is_weighted)
-        blocks = in_blocks(graph.sources, 2**14)
-        return (
-            (partial(draw_partners, ways, graph.walk_steps, seed=int(seed)), blocks) for seed in rows[:, 0]
-        )
+        return ((int(seed),) for seed in rows[:, 0])
 
     def _step(self, rows: Tensor, block: tuple[Any, ...], blur: float, softness: float) -> Tensor:
-        (draw, blocks), totals = block, torch.zeros(2, device=self._device)
-        for sources in blocks:
+        (seed,), totals = block, torch.zeros(2, device=self._device)
+        for sources in self._anchors:
             anchors, nodes, shares, masses = (
-                torch.tensor(x, device=self._device) for x in (sources, *draw(sources))
+                torch.tensor(x, device=self._device) for x in (sources, *self._draw(sources, seed))
             )
             log_q = (masses.log().clamp(min=-1e30) - self._fitted(anchors, blur, nodes) ** 2).log_softmax(-1)
             (loss := (shares.xlogy(shares) - shares * log_q).sum()).backward()  # type: ignore[no-untyped-call]

@@ -28,7 +28,7 @@ from hilbert_nbdev.fit._lanes import (
     store,
     total,
 )
-from ._partners import GROUP, PARTNERS, Partners, draw_partners, in_blocks, walkways
+from ._partners import GROUP, PARTNERS, Partners, drawer, in_blocks
 from ._problem import KL_UNIT, Problem
 from ._schedule import Steps
 from ._solver import TiledState
@@ -144,9 +144,9 @@ class WalkingEngine(TiledState):
 
     def __init__(self, problem: Problem, threads: int | None) -> None:
         rows = problem.targets
-        assert isinstance(rows, GraphRows) and rows.walk_steps
+        assert isinstance(rows, GraphRows)
         super().__init__(problem, threads, aligned_zeros(0, 0), aligned_zeros(0, 0))
-        self._draw = partial(draw_partners, walkways(rows.chances, rows.paths.is_weighted), rows.walk_steps)
+        self._draw = drawer(rows)
         self._blocks = in_blocks(rows.sources, min(_BLOCK, 1 + problem.n // _SHARDS))
 
     def _block(
