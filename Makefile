@@ -9,7 +9,7 @@ WITH_QUARTO := $(if $(wildcard .venv-quarto/bin/quarto),micromamba run --prefix 
 .PHONY: demo test lint export docs preview readme quarto needs-quarto benchmark
 
 demo: .venv/.runtime
-	$(BIN)/python -m hilbert_nbdev._demo demo-output
+	$(BIN)/python -m hilbert_nbdev._cli.demo demo-output
 
 # One torch thread for each worker, or the workers would fight over the cores.
 test: .venv/.dev

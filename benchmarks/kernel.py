@@ -18,13 +18,13 @@ import numpy as np
 from graphs import barabasi_albert
 from measuring import report, timed
 
+from hilbert_nbdev.data._sources.graph import GraphRows
 from hilbert_nbdev.fit._annealing import State
 from hilbert_nbdev.fit._losses import LOSSES
+from hilbert_nbdev.fit._numba.streaming import StreamingEngine
 from hilbert_nbdev.fit._problem import Problem
 from hilbert_nbdev.fit._schedule import ROUND_LINES, settings
-from hilbert_nbdev.fit._sources import GraphRows
-from hilbert_nbdev.fit._streaming import StreamingEngine
-from hilbert_nbdev.geometry._registry import GEOMETRIES
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 DIM = 16
 
@@ -56,7 +56,7 @@ def costs(n: int) -> Iterator[dict[str, Any]]:
 def assembly() -> dict[str, Any]:
     "The float32 instructions of each width. Cached code has no listing, so we compile afresh."
     code = (
-        "import hilbert_nbdev as hb; from hilbert_nbdev.fit._loop import take_steps as f;"
+        "import hilbert_nbdev as hb; from hilbert_nbdev.fit._numba.loop import take_steps as f;"
         "hb.embed([[0, 2], [2, 0]]); print(f.inspect_asm(f.signatures[0]))"
     )
     with tempfile.TemporaryDirectory() as folder:

@@ -15,7 +15,7 @@ from measuring import Row, report, timed
 from sklearn.neighbors import NearestNeighbors
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.geometry._registry import GEOMETRIES
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 N, DIM, T = 100_000, 16, 5.0
 

@@ -9,7 +9,7 @@ from typing import Any
 from measuring import Row, report, timed
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.geometry._registry import GEOMETRIES
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 from hilbert_nbdev.runs._batch import warm_up
 
 GRAPHS, EFFORT = ("csphd", "facebook", "power", "usca312"), 8

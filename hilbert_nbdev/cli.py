@@ -16,10 +16,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import hilbert_nbdev as hb
-from ._display import facts
-from ._files import PICTURES, check_outputs
-from ._options import parse
-from ._queries import neighbors, plot, read_data, unicode_stdout
+from ._base.files import PICTURES, check_outputs
+from ._cli.options import parse
+from ._cli.saved import neighbors, plot, read_data, unicode_stdout
+from ._result.display import facts
 from .errors import DivergenceError, InputError
 
 # %% ../nbs/cli.ipynb #d9567be4
@@ -50,8 +50,8 @@ def _info(file: str, **options: Any) -> None:
 def _embed(
     file: str, output: str | None = None, raw_labels: bool = False, json: bool = False, **options: Any
 ) -> None:
-    from hilbert_nbdev._exports import ENDINGS, written_names
-    from hilbert_nbdev._storage import write_rows
+    from hilbert_nbdev._result.exports import ENDINGS, written_names
+    from hilbert_nbdev._result.tables import write_rows
 
     if output == "-" and json:
         raise InputError("--json and -o - both write to standard output; give -o a file.")
@@ -79,7 +79,7 @@ def _words(given: list[str]) -> list[Any]:
 
 
 def _compare(file: str, plot: str | None = None, best: str | None = None, **options: Any) -> None:
-    from hilbert_nbdev._exports import ENDINGS, written_names
+    from hilbert_nbdev._result.exports import ENDINGS, written_names
 
     check_outputs([file], (options.get("output"), (".csv", ".tsv")), (best, ENDINGS), (plot, PICTURES))
     as_json = options.pop("json", False)
@@ -94,7 +94,7 @@ def _compare(file: str, plot: str | None = None, best: str | None = None, **opti
     if best:
         result.best.save(best, graph=dataset)
     if plot:
-        from hilbert_nbdev._curves import save_figure
+        from hilbert_nbdev._plot.curves import save_figure
 
         save_figure(result.plot, plot)
     if not as_json:

@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arguments import one_of, whole_number
+from ._base.arguments import one_of, whole_number
 from .data._points import checked_points, missing_policy
 from .embedding import Embedding
 from .errors import InputError
 from .geometry._arrays import Floats, Integers, log_softmax
 from .geometry._centres import BALLS, MEANS
-from .geometry._charts import centre
-from .geometry._registry import GEOMETRIES, Geometry
-from .geometry._ruler import Ruler
+from .geometry._spaces.charts import centre
+from .geometry._spaces.registry import GEOMETRIES, Space
+from .geometry._tables.flat_index import FlatIndex
 
 # %% ../nbs/clustering.ipynb #470dbe39
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +43,7 @@ class Clustering:
 
 # %% ../nbs/clustering.ipynb #f93c1f10
 class _Cloud(NamedTuple):
-    geometry: Geometry
+    geometry: Space
     coords: Floats
     labels: tuple[Hashable, ...]
     scale: float = 1.0
@@ -72,10 +72,10 @@ class _Search:
     def __init__(self, cloud: _Cloud, by_squares: bool) -> None:
         self._cloud = cloud
         self._by_squares = by_squares
-        self._ruler = Ruler(cloud.geometry, cloud.coords, cloud.scale)
+        self._index = FlatIndex(cloud.geometry, cloud.coords, cloud.scale)
 
     def _to(self, place: Floats, seed: int) -> Floats:
-        distances, pieces = self._ruler.table(place[None], incoming=True)[0], self._cloud.pieces
+        distances, pieces = self._index.table(place[None], incoming=True)[0], self._cloud.pieces
         return np.asarray(
             distances if pieces is None else np.where(pieces == pieces[seed], distances, np.inf)
         )

@@ -15,11 +15,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from . import _verdict, recipes
-from ._arguments import one_of, positive_number, warn, whole_number
-from ._files import refuse_to_overwrite
-from ._limits import require_memory
-from ._workers import Record
+from . import recipes
+from ._base.arguments import one_of, positive_number, warn, whole_number
+from ._base.files import refuse_to_overwrite
+from ._base.limits import require_memory
 from .data._graphs import EDGE_WEIGHTS
 from .embedding import Embedding
 from .errors import InputError
@@ -30,8 +29,10 @@ from .fit._problem import Problem, Solution
 from .fit._scores import measure
 from .fit._targets import Targets, make_targets
 from .geometry._arrays import Floats
-from .geometry._registry import GEOMETRIES
+from .geometry._spaces.registry import GEOMETRIES
+from .runs import _verdict
 from .runs._batch import run_batch, tabulate, venue, warm_up
+from .runs._workers import Record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,7 +60,7 @@ class Comparison:
 
     def plot(self, ax: Axes | None = None) -> Axes:
         "Loss against dimension. A band spans the seeds, and its line follows the best."
-        from hilbert_nbdev._curves import plot_comparison
+        from hilbert_nbdev._plot.curves import plot_comparison
 
         return plot_comparison(self.table, self.loss, self._exact / 100, ax)
 

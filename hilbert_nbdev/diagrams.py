@@ -16,7 +16,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import BoundaryNorm, to_rgb
 
 from . import figures
-from ._arguments import one_of
+from ._base.arguments import one_of
 from .geometry._arrays import Floats, as_numpy, log_softmax
 from .geometry._inputs import arguments
 from .geometry.balls import ball

@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ._arguments import one_of, unknown_label, whole_number
-from ._limits import require_memory
+from ._base.arguments import one_of, unknown_label, whole_number
+from ._base.limits import require_memory
 from .data._matrices import to_floats
 from .errors import InputError
 from .geometry._arrays import Floats, Integers, log_softmax
-from .geometry._registry import Geometry
-from .geometry._ruler import Ruler, nearest
+from .geometry._spaces.registry import Space
+from .geometry._tables.flat_index import FlatIndex, nearest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +50,7 @@ class _Record:
     dim: int  # The dimension of the space
     loss: str  # The loss that was fitted
     history: tuple[float, ...]  # That loss over the run
-    _geometry: Geometry
+    _geometry: Space
     _scores: dict[str, float]
     _pieces: Integers | None
     _origin: _Origin = _UNKNOWN
@@ -93,11 +93,11 @@ class _Record:
         raise unknown_label(label, self.labels)
 
     @cached_property
-    def _ruler(self) -> Ruler:
-        return Ruler(self._geometry, self.coords, self.scale)
+    def _index(self) -> FlatIndex:
+        return FlatIndex(self._geometry, self.coords, self.scale)
 
     def _table(self, rows: Any, incoming: bool = False) -> Floats:
-        table = self._ruler.table(self.coords[rows], incoming)
+        table = self._index.table(self.coords[rows], incoming)
         if self._pieces is not None:
             table[self._pieces[rows, None] != self._pieces] = np.inf
         return table
@@ -170,7 +170,7 @@ class _NewPoints(_Queries):
         scheduler: str | None = None,
     ) -> Floats:
         "Coordinates for new points, from a row of distances to the old ones for each; NaN where unknown."
-        from hilbert_nbdev._newcomers import transform
+        from hilbert_nbdev._result.newcomers import transform
 
         return transform(self, distances, incoming, kind, effort, jobs, scheduler)
 
@@ -189,7 +189,7 @@ class _NewPoints(_Queries):
     def distances_from(self, points: Any, *, direction: str = "out") -> Floats:
         "For each row of coordinates in `points`, the modelled distances to the embedding's points."
         coords = self._points(points)
-        table = self._ruler.table(np.atleast_2d(coords), _is_incoming(direction))
+        table = self._index.table(np.atleast_2d(coords), _is_incoming(direction))
         return table if coords.ndim == 2 else table[0]
 
     def neighbors_at(self, points: Any, k: int = 5, *, direction: str = "out") -> Any:
@@ -214,31 +214,31 @@ class _Pictures(_NewPoints):
         """Draw the points in the `plane` or the `triangle`, with `edges` or those of `graph`.
         `color` is an attribute of the graph's nodes, or a value for each point.
         """
-        from hilbert_nbdev._plots import plot_points
+        from hilbert_nbdev._plot.points import plot_points
 
         return plot_points(self, ax, edges, labels, graph, color, view)
 
     def plot_shepard(self, data: Any, ax: Axes | None = None) -> Axes:
         "Draw each pair's modelled distance against its distance in `data`."
-        from hilbert_nbdev._diagnostics import plot_shepard
+        from hilbert_nbdev._plot.diagnostics import plot_shepard
 
         return plot_shepard(self, data, ax)
 
     def distortion_by_node(self, data: Any) -> Floats:
         "Each point's mean relative error against `data`; for a large graph, an estimate."
-        from hilbert_nbdev._diagnostics import distortion_by_node
+        from hilbert_nbdev._plot.diagnostics import distortion_by_node
 
         return distortion_by_node(self, data)
 
     def plot_distortion(self, data: Any, ax: Axes | None = None) -> Axes:
         "Draw the points, coloured by their distortion, and name the worst."
-        from hilbert_nbdev._diagnostics import plot_distortion
+        from hilbert_nbdev._plot.diagnostics import plot_distortion
 
         return plot_distortion(self, data, ax)
 
     def plot_history(self, ax: Axes | None = None) -> Axes:
         "Draw the loss over the run. It may rise early on, where the fit gives up its spare coordinates."
-        from hilbert_nbdev._diagnostics import plot_history
+        from hilbert_nbdev._plot.diagnostics import plot_history
 
         return plot_history(self, ax)
 
@@ -255,13 +255,13 @@ class Embedding(_Pictures):
 
     def to_csv(self, path: str | os.PathLike[str], *, raw_labels: bool = False) -> None:
         "Write a `.csv` or `.tsv` file. Unless `raw_labels`, a label like `=1+1` gets an apostrophe in front."
-        from hilbert_nbdev._storage import write_table
+        from hilbert_nbdev._result.tables import write_table
 
         write_table(self, path, raw_labels)
 
     def save(self, path: str | os.PathLike[str], *, raw_labels: bool = False, graph: Any = None) -> None:
         "Write a `.npz` file for `load`; or `.csv`, `.tsv`, `.vec`, or `.graphml` with `graph`'s edges."
-        from hilbert_nbdev._exports import export
+        from hilbert_nbdev._result.exports import export
 
         export(self, path, raw_labels, graph)
 
@@ -274,6 +274,6 @@ class Embedding(_Pictures):
         return f"Embedding({len(self)} points, {self.geometry}, dim={self.dim}, {scores}{estimate})"
 
     def _repr_html_(self) -> str:
-        from hilbert_nbdev._display import as_html
+        from hilbert_nbdev._result.display import as_html
 
         return as_html(self)

@@ -14,12 +14,12 @@ from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from ._arguments import one_of, whole_number
-from ._limits import require_memory
+from ._base.arguments import one_of, whole_number
+from ._base.limits import require_memory
 from .data._points import METRIC_NAMES, SIMPLEX_METRICS, checked_points, missing_policy
 from .errors import InputError
 from .geometry._arrays import Array, Floats
-from .geometry._registry import GEOMETRIES
+from .geometry._spaces.registry import GEOMETRIES
 from .geometry.pairwise import pairwise_distances
 from .recipes import embed
 

@@ -13,11 +13,11 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from ._arguments import one_of, positive_number, whole_number
+from ._base.arguments import one_of, positive_number, whole_number
 from .errors import InputError
 from .fit._losses import LOSSES
-from .geometry._blocks import by_blocks
-from .geometry._registry import GEOMETRIES, Geometry, typical_coordinate
+from .geometry._spaces.registry import GEOMETRIES, Space, typical_coordinate
+from .geometry._tables.blocks import by_blocks
 from .geometry.pairwise import _smooth_table
 
 # %% ../nbs/nn.ipynb #e23ca5d7
@@ -27,7 +27,7 @@ class _InGeometry(torch.nn.Module):
         self.geometry = one_of("geometry", geometry, GEOMETRIES)
 
     @property
-    def _space(self) -> Geometry:
+    def _space(self) -> Space:
         return GEOMETRIES[self.geometry]
 
     def extra_repr(self) -> str:

@@ -13,9 +13,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from ._arguments import one_of, positive_number, warn, whole_number
-from ._limits import require_memory
+from ._base.arguments import one_of, positive_number, warn, whole_number
+from ._base.limits import require_memory
 from .data._graphs import EDGE_WEIGHTS, Edges
+from .data._sources.graph import MOST_DENSE, GraphRows
 from .data.dataset import Dataset
 from .data.readers import read
 from .embedding import Embedding, _Origin
@@ -24,29 +25,28 @@ from .fit._annealing import Engine, anneal
 from .fit._checkpoint import Checkpoint, digest
 from .fit._large import stretched, with_small_pieces
 from .fit._losses import LOSSES, Loss
+from .fit._numba.by_pairs import WalkingEngine
+from .fit._numba.by_rows import NumbaEngine
+from .fit._numba.streaming import StreamingEngine
 from .fit._problem import Problem, Solution
 from .fit._scores import measure
-from .fit._solver import NumbaEngine
-from .fit._sources import MOST_DENSE, GraphRows
 from .fit._start import start_from_array, start_from_labels
-from .fit._streaming import StreamingEngine
 from .fit._targets import Targets, make_targets
-from .fit._walking import WalkingEngine
 from .fit.paper import PaperRecipe, _follow
 from .fit.progress import Progress, _Monitor
 from .geometry._arrays import Integers
-from .geometry._registry import GEOMETRIES, Geometry
+from .geometry._spaces.registry import GEOMETRIES, Space
 
 # %% ../nbs/recipes.ipynb #95c6d261
-def _as_geometry(geometry: object, dim: int) -> Geometry:
+def _as_geometry(geometry: object, dim: int) -> Space:
     if callable(geometry):
-        from hilbert_nbdev.geometry._custom import custom_geometry
+        from hilbert_nbdev.geometry._spaces.custom import custom_geometry
 
         return custom_geometry(geometry, dim)
     return GEOMETRIES[one_of("geometry", geometry, GEOMETRIES)]
 
 
-def _as_scale(scale: object, geometry: Geometry) -> float | None:
+def _as_scale(scale: object, geometry: Space) -> float | None:
     fixed = None if scale is None else positive_number("scale", scale)
     if fixed not in (None, 1) and not geometry.has_scale:
         raise InputError(
@@ -100,7 +100,7 @@ def _is_sampled(sampled: object, dataset: Dataset, needs_all_pairs: bool) -> boo
 
 
 def _engine_maker(
-    solver: object, geometry: Geometry, device: Any, threads: int | None
+    solver: object, geometry: Space, device: Any, threads: int | None
 ) -> Callable[[Problem], Engine]:
     compiled = geometry.kernel is not None and (device is None or str(device).partition(":")[0] == "cpu")
     if one_of("solver", solver, ("auto", "numba", "torch")) == "numba" and not compiled:
@@ -109,7 +109,7 @@ def _engine_maker(
         )
     if compiled and solver != "torch":
         return lambda problem: _suited(problem, NumbaEngine, StreamingEngine, WalkingEngine)(problem, threads)
-    from hilbert_nbdev.fit._trainer import TorchEngine, TorchWalkingEngine, usable_device
+    from hilbert_nbdev.fit._torch.trainer import TorchEngine, TorchWalkingEngine, usable_device
 
     checked = usable_device(device)
     return lambda problem: _suited(problem, TorchEngine, TorchEngine, TorchWalkingEngine)(problem, checked)

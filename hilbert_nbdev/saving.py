@@ -15,10 +15,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .data._containers import contents, open_zip, parsing, read_array
+from .data._formats.containers import contents, open_zip, parsing, read_array
 from .embedding import Embedding, _Origin
 from .errors import InputError
-from .geometry._registry import GEOMETRIES, Geometry
+from .geometry._spaces.registry import GEOMETRIES, Space
 
 # %% ../nbs/saving.ipynb #ead4935f
 def _encoded(label: Any) -> Any:
@@ -81,15 +81,15 @@ def _no_distance(x: Any, y: Any) -> Any:
     raise InputError("This embedding has a geometry of your own. To measure in it, pass geometry= to load.")
 
 
-def _geometry_of(header: dict[str, Any], distance: Callable[[Any, Any], Any] | None) -> Geometry:
+def _geometry_of(header: dict[str, Any], distance: Callable[[Any, Any], Any] | None) -> Space:
     if distance is None:
         name = header["geometry"]
-        return Geometry(name, _no_distance) if header["own_geometry"] else GEOMETRIES[name]
+        return Space(name, _no_distance) if header["own_geometry"] else GEOMETRIES[name]
     if not (header["own_geometry"] and callable(distance)):
         raise InputError(
             f"geometry is only for a function of your own, and this file has {header['geometry']}."
         )
-    from hilbert_nbdev.geometry._custom import custom_geometry
+    from hilbert_nbdev.geometry._spaces.custom import custom_geometry
 
     return custom_geometry(distance, header["dim"])
 

@@ -17,16 +17,16 @@ from typing import Any
 
 import pandas as pd
 
-from ._arguments import one_of, optional_module
-from ._files import replacing
-from ._workers import Record
+from ._base.arguments import one_of, optional_module
+from ._base.files import replacing
 from .data.dataset import Dataset
 from .data.generators import barabasi_albert, erdos_renyi, gaussian_distances
 from .errors import DivergenceError
 from .fit.paper import PaperRecipe
-from .geometry._registry import GEOMETRIES
+from .geometry._spaces.registry import GEOMETRIES
 from .recipes import embed
 from .runs._batch import machine, run_batch, tabulate, venue, warm_up
+from .runs._workers import Record
 
 # %% ../nbs/study.ipynb #b5cc36f7
 _DATA: dict[str, Callable[..., Any]] = {

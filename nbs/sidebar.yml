@@ -54,10 +54,10 @@ website:
               - data/readers.ipynb
               - data/points.ipynb
               - data/summary.ipynb
-              - limits.ipynb
+              - base/limits.ipynb
               - saving.ipynb
-              - exports.ipynb
-              - storage.ipynb
+              - result/exports.ipynb
+              - result/tables.ipynb
               - fit/progress.ipynb
               - fit/checkpoint.ipynb
               - fit/paper.ipynb
@@ -65,21 +65,21 @@ website:
               - package.ipynb
           - section: After the fit
             contents:
-              - newcomers.ipynb
+              - result/newcomers.ipynb
               - data/newpoints.ipynb
               - clustering.ipynb
-              - plots.ipynb
-              - colours.ipynb
-              - diagnostics.ipynb
+              - plot/points.ipynb
+              - plot/colours.ipynb
+              - plot/diagnostics.ipynb
               - estimator.ipynb
               - nn.ipynb
           - section: Comparing
             contents:
               - comparison.ipynb
-              - verdict.ipynb
+              - runs/verdict.ipynb
               - study.ipynb
               - data/generators.ipynb
-              - workers.ipynb
+              - runs/workers.ipynb
               - runs/journal.ipynb
               - runs/batch.ipynb
           - section: Compositions and figures
@@ -94,16 +94,16 @@ website:
           - section: Geometries
             contents:
               - geometry/arrays.ipynb
-              - geometry/distances.ipynb
-              - geometry/charts.ipynb
-              - geometry/corners.ipynb
-              - geometry/registry.ipynb
-              - geometry/custom.ipynb
+              - geometry/spaces/distances.ipynb
+              - geometry/spaces/charts.ipynb
+              - geometry/spaces/smoothing.ipynb
+              - geometry/spaces/registry.ipynb
+              - geometry/spaces/custom.ipynb
               - geometry/polygons.ipynb
-              - geometry/blocks.ipynb
-              - geometry/recompute.ipynb
-              - geometry/sweep.ipynb
-              - geometry/ruler.ipynb
+              - geometry/tables/blocks.ipynb
+              - geometry/tables/recompute.ipynb
+              - geometry/tables/sweep.ipynb
+              - geometry/tables/flat_index.ipynb
               - geometry/centres.ipynb
           - section: Data
             contents:
@@ -111,14 +111,14 @@ website:
               - data/graphs.ipynb
               - data/paths.ipynb
               - data/similarities.ipynb
-              - data/text.ipynb
-              - data/edgelists.ipynb
-              - data/tables.ipynb
-              - data/triangles.ipynb
-              - data/samples.ipynb
-              - data/graphfiles.ipynb
-              - data/newick.ipynb
-              - data/containers.ipynb
+              - data/formats/text.ipynb
+              - data/formats/edgelists.ipynb
+              - data/formats/tables.ipynb
+              - data/formats/triangles.ipynb
+              - data/formats/samples.ipynb
+              - data/formats/graphfiles.ipynb
+              - data/formats/newick.ipynb
+              - data/formats/containers.ipynb
           - section: Fitting
             contents:
               - fit/losses.ipynb
@@ -128,34 +128,35 @@ website:
               - fit/start.ipynb
               - fit/schedule.ipynb
               - fit/annealing.ipynb
-              - fit/trainer.ipynb
+              - fit/torch/trainer.ipynb
               - fit/holdout.ipynb
-              - fit/placing.ipynb
+              - fit/transform/placing.ipynb
           - section: The compiled solver
             contents:
-              - jit.ipynb
-              - fit/lanes.ipynb
-              - fit/kernels.ipynb
-              - fit/tiles.ipynb
-              - fit/teamwork.ipynb
-              - fit/loop.ipynb
-              - fit/solver.ipynb
-              - fit/descent.ipynb
+              - base/jit.ipynb
+              - base/lanes.ipynb
+              - fit/numba/kernels.ipynb
+              - fit/numba/tiles.ipynb
+              - fit/numba/threads.ipynb
+              - fit/numba/loop.ipynb
+              - fit/numba/by_rows.ipynb
+              - fit/transform/descent.ipynb
           - section: Large graphs
             contents:
-              - fit/sources.ipynb
-              - fit/streaming.ipynb
-              - fit/partners.ipynb
-              - fit/walking.ipynb
+              - data/sources/graph.ipynb
+              - fit/numba/streaming.ipynb
+              - data/sources/walks.ipynb
+              - fit/numba/by_pairs.ipynb
               - fit/large.ipynb
           - section: Other parts
             contents:
-              - arguments.ipynb
-              - files.ipynb
-              - options.ipynb
-              - queries.ipynb
-              - display.ipynb
-              - curves.ipynb
-              - demo.ipynb
+              - base/choices.ipynb
+              - base/arguments.ipynb
+              - base/files.ipynb
+              - cli/options.ipynb
+              - cli/saved.ipynb
+              - result/display.ipynb
+              - plot/curves.ipynb
+              - cli/demo.ipynb
               - pages.ipynb
       - contributing.ipynb

@@ -13,7 +13,7 @@ from conftest import ROOT
 import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main
 from hilbert_nbdev.fit import _targets
-from hilbert_nbdev.geometry._registry import GEOMETRIES
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 
 def compare(data, *arguments, **options):

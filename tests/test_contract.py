@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from hilbert_nbdev.fit import _loop
 from hilbert_nbdev.fit._annealing import State
 from hilbert_nbdev.fit._losses import LOSSES
+from hilbert_nbdev.fit._numba import loop
+from hilbert_nbdev.fit._numba.by_rows import NumbaEngine
 from hilbert_nbdev.fit._problem import Problem
-from hilbert_nbdev.fit._schedule import MOMENTUM, Steps, bend_of
-from hilbert_nbdev.fit._solver import NumbaEngine
-from hilbert_nbdev.fit._trainer import batch_distances
-from hilbert_nbdev.geometry._registry import GEOMETRIES
+from hilbert_nbdev.fit._schedule import MOMENTUM, Steps, curvature_of
+from hilbert_nbdev.fit._torch.trainer import batch_distances
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 each_geometry = pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)
 each_loss = pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
@@ -46,7 +46,7 @@ def test_distance_equals_an_independent_formula(geometry):
 @each_geometry
 def test_gradient_is_finite_where_points_coincide(geometry):
     parameters = torch.zeros(2, geometry.n_parameters(3), requires_grad=True)
-    batch_distances(geometry, parameters, None, torch.arange(2), blur=0.1).sum().backward()
+    batch_distances(geometry, parameters, None, torch.arange(2), temperature=0.1).sum().backward()
     assert parameters.grad.isfinite().all()
 
 
@@ -62,21 +62,26 @@ def awkward_problem(geometry, loss, rng):
 
 @each_geometry
 @each_loss
-@pytest.mark.parametrize("blur", [0.0, 0.2], ids=["exact", "rounded"])
-def test_kernel_agrees_with_autograd(geometry, loss, blur):
+@pytest.mark.parametrize("temperature", [0.0, 0.2], ids=["exact", "rounded"])
+def test_kernel_agrees_with_autograd(geometry, loss, temperature):
     rng = np.random.default_rng(1)
-    problem, softness = awkward_problem(geometry, loss, rng), 0.05
+    problem, huber = awkward_problem(geometry, loss, rng), 0.05
     start, rows = rng.normal(0, 0.4, (problem.n, geometry.n_parameters(4))), rng.integers(problem.n, size=16)
 
     engine = NumbaEngine(problem, threads=2)
-    engine.load(State(start, bend_of(0.7)))
-    still = dict(rate=0.0, memory=0.9, blur=blur, softness=softness, scale_rate=0.0, fade=0.0)
+    engine.load(State(start, curvature_of(0.7)))
+    still = dict(rate=0.0, memory=0.9, temperature=temperature, huber=huber, scale_rate=0.0, fade=0.0)
     value = engine.advance(Steps(rows[None], **{name: np.array([x]) for name, x in still.items()}))
     gradient = np.vstack(engine.points.first_moments.swapaxes(1, 2))[: problem.n] / (1 - MOMENTUM)
 
     parameters, scale = (torch.tensor(np.array(x), requires_grad=True) for x in (start, 0.7))
     fitted = batch_distances(
-        geometry, parameters, scale if geometry.has_scale else None, torch.tensor(rows), blur, problem.two_way
+        geometry,
+        parameters,
+        scale if geometry.has_scale else None,
+        torch.tensor(rows),
+        temperature,
+        problem.two_way,
     )
     targets, weights = (
         torch.tensor(np.vstack([matrix[rows[:8]], (matrix.T if problem.two_way else matrix)[rows[8:]]]))
@@ -87,11 +92,11 @@ def test_kernel_agrees_with_autograd(geometry, loss, blur):
     in_solver_units = (
         (problem.unit * fitted, targets) if loss.name == "kl" else (fitted, targets / problem.unit)
     )
-    loss.rows(*in_solver_units, weights, softness)[0].sum().backward()
+    loss.rows(*in_solver_units, weights, huber)[0].sum().backward()
 
     assert value == pytest.approx((sums.sum() / counts.sum()).item() / unit, rel=1e-4)
     expected = parameters.grad.numpy()
     np.testing.assert_allclose(gradient, expected, atol=1e-4 * abs(expected).max())
     if geometry.has_scale:
-        by_log_scale = engine.parts.ledger[:, _loop.SCALE_GRADIENT].sum()
+        by_log_scale = engine.parts.scalars[:, loop.SCALE_GRADIENT].sum()
         assert by_log_scale == pytest.approx(0.7 * scale.grad.item(), rel=1e-3)

@@ -11,7 +11,7 @@ import torch
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.fit._losses import LOSSES
-from hilbert_nbdev.geometry._registry import GEOMETRIES
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 each_geometry = pytest.mark.parametrize("geometry", GEOMETRIES)
 each_loss = pytest.mark.parametrize("loss", LOSSES)

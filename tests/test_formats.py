@@ -21,10 +21,10 @@ from scipy.io import mmwrite
 from scipy.spatial.distance import pdist, squareform
 
 import hilbert_nbdev as hb
-from hilbert_nbdev import _limits
+from hilbert_nbdev._base import limits
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.data._edgelists import parse_edges
-from hilbert_nbdev.data._text import chunks, split_rows
+from hilbert_nbdev.data._formats.edgelists import parse_edges
+from hilbert_nbdev.data._formats.text import chunks, split_rows
 
 NAMES = ("007", "7", "NA", "Le Mans", "Nîmes")
 MATRIX = squareform(np.arange(10) / 2 + 5)
@@ -379,7 +379,7 @@ def test_a_bad_file_is_refused_by_its_cause(read, content, options, cause):
 
 
 def test_runaway_expansion_is_refused(read, monkeypatch):
-    monkeypatch.setattr(_limits, "_memory", lambda: 4e6)
+    monkeypatch.setattr(limits, "_memory", lambda: 4e6)
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/workbook.xml", bytes(2_000_000))
     for raw in (gzip.compress(bytes(2_000_000)), buffer.getvalue()):

@@ -20,15 +20,16 @@ import hilbert_nbdev as hb
 from hilbert_nbdev import recipes
 from hilbert_nbdev.cli import main
 from hilbert_nbdev.data._paths import Paths
-from hilbert_nbdev.fit import _checkpoint, _loop
+from hilbert_nbdev.data._sources.graph import MOST_DENSE, GraphRows
+from hilbert_nbdev.fit import _checkpoint
 from hilbert_nbdev.fit._annealing import State
 from hilbert_nbdev.fit._losses import LOSSES
+from hilbert_nbdev.fit._numba import loop
+from hilbert_nbdev.fit._numba.by_pairs import WalkingEngine
 from hilbert_nbdev.fit._problem import Problem
-from hilbert_nbdev.fit._schedule import MOMENTUM, Steps, bend_of
-from hilbert_nbdev.fit._sources import MOST_DENSE, GraphRows
-from hilbert_nbdev.fit._trainer import TorchWalkingEngine
-from hilbert_nbdev.fit._walking import WalkingEngine
-from hilbert_nbdev.geometry._registry import GEOMETRIES
+from hilbert_nbdev.fit._schedule import MOMENTUM, Steps, curvature_of
+from hilbert_nbdev.fit._torch.trainer import TorchWalkingEngine
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 WEB = nx.barabasi_albert_graph(600, 2, seed=0)
 ROADS = nx.grid_2d_graph(20, 25)
@@ -75,7 +76,7 @@ def test_torch_samples_too(loss):
 def test_the_sampled_kl_kernel_agrees_with_autograd(geometry):
     arcs = nx.to_scipy_sparse_array(nx.gnp_random_graph(300, 0.01, seed=0, directed=True), dtype=float)
     problem = Problem(geometry, 4, LOSSES["kl"], GraphRows(arcs, 2, 1))
-    start = State(np.random.default_rng(0).normal(0, 0.3, (300, geometry.n_parameters(4))), bend_of(0.7))
+    start = State(np.random.default_rng(0).normal(0, 0.3, (300, geometry.n_parameters(4))), curvature_of(0.7))
     step = Steps(np.array([[5]]), *np.array([[0], [0.9], [0.2], [0], [0], [0]]))
     ours, theirs = WalkingEngine(problem, 2), TorchWalkingEngine(problem, torch.device("cpu"))
     ours.load(start), theirs.load(start)
@@ -86,8 +87,8 @@ def test_the_sampled_kl_kernel_agrees_with_autograd(geometry):
     )
     np.testing.assert_allclose(gradient / (1 - MOMENTUM), expected, atol=1e-3 * abs(expected).max())
     if geometry.has_scale:
-        by_bend = -1.7 * ours.parts.ledger[:, _loop.SCALE_GRADIENT].sum()
-        assert by_bend == pytest.approx(theirs.bend.grad.item(), rel=1e-2)
+        by_curvature = -1.7 * ours.parts.scalars[:, loop.SCALE_GRADIENT].sum()
+        assert by_curvature == pytest.approx(theirs.curvature.grad.item(), rel=1e-2)
 
 
 def test_scores_come_from_sources_that_training_never_used(monkeypatch):

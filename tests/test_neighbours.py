@@ -12,7 +12,7 @@ import reference
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.geometry._registry import GEOMETRIES
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 METHODS = pytest.mark.parametrize("method", [hb.k_means, hb.k_center])
 

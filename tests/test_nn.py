@@ -10,7 +10,7 @@ import torch
 from torch.autograd import gradcheck
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.geometry._registry import GEOMETRIES
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 nn = hb.nn
 LAYERS = [(nn.PairwiseDistances, name) for name in GEOMETRIES]

@@ -8,7 +8,7 @@ import reference
 import torch
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.geometry._registry import GEOMETRIES
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 each_solver = pytest.mark.parametrize(
     "solver", ["numba", "torch", hb.PaperRecipe(0.05, epochs=1000)], ids=str

@@ -11,12 +11,12 @@ import pytest
 from conftest import ROOT, run
 
 LAYERS = [
-    {"errors", "_arguments", "_jit", "_limits", "_files", "_workers"},
+    {"errors", "_arguments", "_jit", "limits", "_files", "_workers"},
     {"geometry"},
     {"data"},
     {"fit"},
-    {"embedding", "_storage", "saving", "_exports", "_newcomers", "_display"},
-    {"recipes", "clustering", "_plots", "_colours", "_curves", "_diagnostics", "figures", "diagrams"},
+    {"embedding", "tables", "saving", "_exports", "_newcomers", "_display"},
+    {"recipes", "clustering", "_plots", "_colours", "_curves", "diagnostics", "figures", "diagrams"},
     {"runs", "_verdict"},
     {"comparison", "study"},
     {"estimator", "nn", "cli", "_options", "_queries", "_demo", "_pages", "__init__", "_modidx"},
@@ -50,7 +50,7 @@ def test_modules_import_only_from_their_layer_or_above():
     }
     assert upward == {
         ("embedding", "_plots"),
-        ("embedding", "_diagnostics"),
+        ("embedding", "diagnostics"),
     }  # its pictures, with local imports
 
 
@@ -68,7 +68,7 @@ def test_heavy_libraries_load_only_when_needed(code, unwanted):
 
 def test_a_second_process_loads_the_solver_from_disk():
     code = (
-        "import hilbert_nbdev as hb; from hilbert_nbdev.fit._loop import take_steps;"
+        "import hilbert_nbdev as hb; from hilbert_nbdev.fit._numba.loop import take_steps;"
         "hb.embed([[0, 2], [2, 0]]); stats = take_steps.stats;"
         "print(len(stats.cache_hits), len(stats.cache_misses))"
     )
@@ -78,13 +78,13 @@ def test_a_second_process_loads_the_solver_from_disk():
 
 def test_a_change_to_a_callee_renews_the_cache(tmp_path):
     package = tmp_path / "toy"
-    package.mkdir()
-    shutil.copy(ROOT / "hilbert_nbdev/_jit.py", package)
+    (package / "_base").mkdir(parents=True)
+    shutil.copy(ROOT / "hilbert_nbdev/_base/jit.py", package / "_base")
     (package / "outer.py").write_text(
-        "from ._jit import *\nfrom .inner import g\n@compiled\ndef f(): return g()"
+        "from ._base.jit import *\nfrom .inner import g\n@compiled\ndef f(): return g()"
     )
     for value in ("1", "22"):
-        (package / "inner.py").write_text(f"from ._jit import *\n@inlined\ndef g(): return {value}")
+        (package / "inner.py").write_text(f"from ._base.jit import *\n@inlined\ndef g(): return {value}")
         assert run(sys.executable, "-c", "from toy.outer import f; print(f())", cwd=tmp_path).strip() == value
 
 

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import hilbert_nbdev as hb
-from hilbert_nbdev import _diagnostics
-from hilbert_nbdev._queries import _column
+from hilbert_nbdev._cli.saved import _column
+from hilbert_nbdev._plot import diagnostics
 from hilbert_nbdev.cli import main
 
 CLUB = nx.karate_club_graph()
@@ -71,7 +71,7 @@ def test_large_pictures_say_what_they_leave_out(monkeypatch):
     fit = replace(small, coords=1.1 * np.array(graph.nodes), labels=tuple(graph))
     assert "20,000 of 23,980 edges, 300 of 12,100 labels" in fit.plot(graph=graph, labels=True).get_title()
     assert "random sources" in fit.plot_shepard(graph).get_title()
-    assert len(fit) > _diagnostics.MOST_DENSE and np.allclose(fit.distortion_by_node(graph), 0.1)
+    assert len(fit) > diagnostics.MOST_DENSE and np.allclose(fit.distortion_by_node(graph), 0.1)
 
 
 @pytest.mark.parametrize(

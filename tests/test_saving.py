@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.geometry._registry import GEOMETRIES
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 FIXTURE = ROOT / "tests/fixtures/format-1.npz"
 ATOMS = st.text() | st.integers() | st.floats(allow_nan=False) | st.none() | st.binary() | st.dates()

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.geometry._registry import GEOMETRIES
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 GRAPH = nx.barabasi_albert_graph(220, 2, seed=1)
 HOPS = nx.floyd_warshall_numpy(GRAPH)

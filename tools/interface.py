@@ -1,4 +1,4 @@
-"""Print the package's public interface as JSON. At a release, keep it as `tests/fixtures/released-interface.json`."""
+"""Print the public interface as JSON. At a release, keep it as `tests/fixtures/released-interface.json`."""
 
 import inspect
 import json

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._arguments import one_of, warn
+from .._base.arguments import one_of, warn
 from ._matrices import Labels
 from ..errors import InputError
 from ..geometry._arrays import Floats, Integers
 
-# %% ../../nbs/data/graphs.ipynb #0eced7c6
+# %% ../../nbs/data/graphs.ipynb #643913eb
 @dataclass(frozen=True, eq=False)
 class Edges:
     "A graph as it was given. Ends are positions in `labels`; a weight that was no number is NaN."
@@ -29,6 +29,7 @@ class Edges:
     weights: Floats
     directed: bool
     attributes: tuple[dict[Any, Any], ...] = ()  # of each node, if there are any
+    pair_weights: Floats | None = None  # in a list of measured pairs, how much each counts
 
     def describe(self, edge: int) -> str:
         return f"the edge from {self.labels[self.sources[edge]]!r} to {self.labels[self.targets[edge]]!r}"

@@ -19,8 +19,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._arguments import warn
-from .._limits import require_memory
+from .._base.arguments import warn
+from .._base.limits import require_memory
 from ..errors import InputError
 from ..geometry._arrays import Floats, is_tensor
 

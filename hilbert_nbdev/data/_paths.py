@@ -13,8 +13,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from scipy import sparse
 
-from .._arguments import thread_count
-from .._jit import compiled, inlined
+from .._base.arguments import thread_count
+from .._base.jit import compiled, inlined
 from ..geometry._arrays import Array, Floats, Integers
 
 # %% ../../nbs/data/paths.ipynb #a4ea5d40

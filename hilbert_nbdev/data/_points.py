@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arguments import note, one_of
+from .._base.arguments import note, one_of
 from ._matrices import Labels, checked_labels, first_cell, is_frame, to_floats
 from ..errors import InputError
 from ..geometry._arrays import Floats

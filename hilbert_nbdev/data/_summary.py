@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._arguments import one_of
+from .._base.arguments import one_of
 from ._graphs import EDGE_WEIGHTS, Edges
 from ._matrices import asymmetric_cell
 from ._points import Deferred

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import one_of
-from .._limits import require_memory
+from .._base.arguments import one_of
+from .._base.limits import require_memory
 from . import _graphs as graphs
 from . import _matrices as matrices
 from . import _summary as summary
@@ -99,7 +99,7 @@ def _part_of(data: graphs.Edges | Floats, keep: Any, labels: matrices.Labels) ->
     attributes = tuple(compress(data.attributes, keep))
     return graphs.Edges(labels, *ends, data.weights[edge], data.directed, attributes)
 
-# %% ../../nbs/data/dataset.ipynb #a94b8825
+# %% ../../nbs/data/dataset.ipynb #f6825606
 class Dataset:
     "Points with `labels`, and a `kind` of relation between them."
 
@@ -120,6 +120,11 @@ class Dataset:
     ) -> None:
         kind = kind if kind is None else one_of("kind", kind, _KINDS)
         self._data, self.kind, self.labels = _converted(data, kind, labels, metric, zeros)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        "What the reader assumed or left out, a sentence for each."
+        return self._notes
 
     def distances(self, edge_weights: str = "length") -> Floats:
         "The dense matrix of distances: inf where there is no path, NaN where the distance is missing."

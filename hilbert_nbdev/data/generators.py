@@ -12,7 +12,7 @@ import networkx as nx
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
-from .._arguments import one_of, positive_number, whole_number
+from .._base.arguments import one_of, positive_number, whole_number
 from ._graphs import EDGE_WEIGHTS, Edges, adjacency
 from ._similarities import heat_kernel, random_walk
 from .dataset import Dataset

@@ -14,16 +14,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arguments import collecting_notes, one_of
-from . import _containers, _graphfiles
-from ._edgelists import find_header, parse_edges
+from .._base.arguments import collecting_notes, one_of
+from ._formats import containers, graphfiles
+from ._formats.edgelists import find_header, parse_edges
+from ._formats.newick import read_newick
+from ._formats.samples import OTU_HEADER, parse_samples
+from ._formats.tables import looks_like_matrix, numbers_in, parse_matrix
+from ._formats.text import Chunk, Row, chunks, decode, is_number, split_rows
+from ._formats.triangles import mirrored, parse_phylip, parse_triangle
 from ._graphs import Edges
 from ._matrices import is_sparse
-from ._newick import read_newick
-from ._samples import OTU_HEADER, parse_samples
-from ._tables import looks_like_matrix, numbers_in, parse_matrix
-from ._text import Chunk, Row, chunks, decode, is_number, split_rows
-from ._triangles import mirrored, parse_phylip, parse_triangle
 from .dataset import Dataset
 from ..errors import InputError
 
@@ -127,19 +127,19 @@ def _from_rows(rows: list[Row], rest: Iterable[Chunk], options: _Options) -> _Pa
 # %% ../../nbs/data/readers.ipynb #f0696677
 def _parse(raw: bytes, options: _Options) -> _Parsed:
     if raw.startswith(b"\x93NUMPY") or options.format == "npy":
-        return _Parsed("npy", _containers.read_array(raw))
+        return _Parsed("npy", containers.read_array(raw))
     if raw.startswith(b"PK\x03\x04"):
-        return _from_rows(_containers.spreadsheet_rows(raw, options.sheet), (), options)
+        return _from_rows(containers.spreadsheet_rows(raw, options.sheet), (), options)
     if raw.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("It is an old Excel file, or has a password. Save it as .xlsx or .csv.")
     text = decode(raw)
     match options.format or _recognised(text):
         case "graphml" | "gexf" as format:
-            return _Parsed(format, _graphfiles.read_xml(text, format, options.weight))
+            return _Parsed(format, graphfiles.read_xml(text, format, options.weight))
         case "gml":
-            return _Parsed("gml", _graphfiles.read_gml(text, options.weight))
+            return _Parsed("gml", graphfiles.read_gml(text, options.weight))
         case "pajek":
-            return _Parsed("pajek", _graphfiles.read_pajek(text))
+            return _Parsed("pajek", graphfiles.read_pajek(text))
         case "newick":
             return _Parsed("newick", read_newick(text, options.nodes))
         case "phylip":
@@ -149,9 +149,9 @@ def _parse(raw: bytes, options: _Options) -> _Parsed:
                 if options.format or not parse_triangle(split_rows(text)):
                     raise
         case "mtx":
-            matrix, is_mirrored = _graphfiles.read_matrix_market(text)
+            matrix, is_mirrored = graphfiles.read_matrix_market(text)
             if options.kind == "graph" or (options.kind is None and is_sparse(matrix)):
-                return _Parsed("mtx", _graphfiles.matrix_market_edges(matrix, is_mirrored))
+                return _Parsed("mtx", graphfiles.matrix_market_edges(matrix, is_mirrored))
             return _Parsed("mtx", matrix, range(1, matrix.shape[0] + 1))
     if otu := OTU_HEADER.search(text, 0, 20_000):
         text = text[: otu.start(1)] + text[otu.end(1) :]
@@ -183,7 +183,7 @@ def read(
     )
     try:
         with collecting_notes() as notes:
-            parsed = _parse(_containers.contents(path), options)
+            parsed = _parse(containers.contents(path), options)
             data, kind = parsed.data, kind or parsed.kind
             if kind in ("features", "compositions") and parsed.format != "table" and samples == "columns":
                 data, parsed = getattr(data, "T", data), parsed._replace(labels=None)

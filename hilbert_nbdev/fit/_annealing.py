@@ -11,21 +11,21 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ..data._sources.graph import GraphRows
 from ._checkpoint import Checkpoint
 from ._problem import Problem, Solution
-from ._schedule import FIRST_STAGE, FLATTEST_SCALE, RowPlan, Steps, bend_of, settings
+from ._schedule import FIRST_STAGE, FLATTEST_SCALE, RowPlan, Steps, curvature_of, settings
 from ._scores import measure
-from ._sources import GraphRows
 from .progress import Progress, _Monitor
 from ..geometry._arrays import Floats
-from ..geometry._registry import typical_coordinate
+from ..geometry._spaces.registry import typical_coordinate
 
 # %% ../../nbs/fit/annealing.ipynb #4ff92683
 class State(NamedTuple):
     "Where a fit stands, in the problem's unit."
 
     parameters: Floats  # one row for each point
-    bend: float
+    curvature: float
 
 
 class Engine(Protocol):
@@ -54,13 +54,13 @@ def _first_state(
         parameters = 0.01 * parameters + geometry.unchart(init.coords) * (init.scale / problem.unit)
     if geometry.has_scale and (given := problem.scale or (init and init.scale)):
         scale = given / problem.unit
-    return State(parameters, bend_of(min(scale, FLATTEST_SCALE)))
+    return State(parameters, curvature_of(min(scale, FLATTEST_SCALE)))
 
 
 def _solution(problem: Problem, state: State, history: list[float], centred: bool) -> Solution:
     geometry, scale = problem.geometry, 1.0
     if geometry.has_scale:
-        scale = problem.scale or problem.unit / float(np.expm1(state.bend))
+        scale = problem.scale or problem.unit / float(np.expm1(state.curvature))
     parameters = state.parameters[:, : geometry.n_parameters(problem.dim)]
     if centred and geometry.kernel is not None and not geometry.has_scale:
         parameters = parameters - parameters.mean(0)
@@ -69,7 +69,7 @@ def _solution(problem: Problem, state: State, history: list[float], centred: boo
 # %% ../../nbs/fit/annealing.ipynb #03e88bd2
 class _Start(NamedTuple):
     heat: float  # multiplies the rate
-    blur: float = 1.0  # multiplies the blur
+    temperature: float = 1.0  # multiplies the temperature
     width: float = 1.0  # multiplies the first cloud
 
 
@@ -77,7 +77,7 @@ _WARM_TIME = 0.75
 
 
 def _spare(problem: Problem, effort: float) -> int:
-    if effort >= 4 and problem.loss.name == "distortion" and problem.geometry.rounded:
+    if effort >= 4 and problem.loss.name == "distortion" and problem.geometry.smoothed:
         return 3 * problem.geometry.spare_coordinates
     return problem.geometry.spare_coordinates * (problem.dim <= 5)
 
@@ -87,9 +87,9 @@ def _starts(problem: Problem, engine: Engine, is_warm: bool) -> list[_Start]:
         return [_Start(heat=2.0 if problem.loss.name == "kl" else 1.0)]
     most = 1 if is_warm else engine.max_starts
     count = max(1, min(most, 192 // problem.n))
-    starts = [_Start(1.0), _Start(4.0), _Start(0.5, blur=0.4), _Start(2.0)][:count]
+    starts = [_Start(1.0), _Start(4.0), _Start(0.5, temperature=0.4), _Start(2.0)][:count]
     tries_gently = most > 1 and problem.loss.name == "kl" and problem.n <= 256
-    return starts + [_Start(heat=0.15, blur=0.1, width=0.3)] * tries_gently
+    return starts + [_Start(heat=0.15, temperature=0.1, width=0.3)] * tries_gently
 
 # %% ../../nbs/fit/annealing.ipynb #910d29b0
 def _step_count(problem: Problem, effort: float, batch: int) -> int:
@@ -134,14 +134,14 @@ def anneal(
         replaying = done < checkpoint.step <= done + steps
         for time in _spans(problem, steps, engine.batch, rows.round, _WARM_TIME if init else 0):
             if time[0] >= FIRST_STAGE and state.parameters.shape[1] > width:
-                engine.load(state := State(engine.state().parameters[:, :width], state.bend))
+                engine.load(state := State(engine.state().parameters[:, :width], state.curvature))
             plan = settings(problem, coordinate, start.heat, time, rows.take(len(time)))
             done = done + len(time)
             if replaying:  # the random numbers are drawn again, but the steps are not taken
                 if not (replaying := done < checkpoint.step):
                     history = checkpoint.restore(engine.memory())
                 continue
-            loss = engine.advance(plan._replace(blur=start.blur * plan.blur))
+            loss = engine.advance(plan._replace(temperature=start.temperature * plan.temperature))
             history.append(loss * problem.unit**problem.loss.unit_power)
             monitor.report(Progress(done, steps * len(starts), history[-1]))
             checkpoint.offer(done, history, engine.memory, now=monitor.stopped or done == steps * len(starts))

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from .._files import checked_output, replacing
-from ..data._containers import open_zip, parsing, read_array
+from .._base.files import checked_output, replacing
+from ..data._formats.containers import open_zip, parsing, read_array
 from ..errors import InputError
 from ..geometry._arrays import as_numpy, like
 

@@ -8,7 +8,7 @@ __all__ = ['checked_share', 'split']
 # %% ../../nbs/fit/holdout.ipynb #9d27bfa6
 import numpy as np
 
-from .._arguments import positive_number
+from .._base.arguments import positive_number
 from ..data._similarities import normalise_rows
 from ..errors import InputError
 from ._losses import Loss, LossCode

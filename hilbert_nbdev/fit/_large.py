@@ -12,11 +12,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..data._paths import shortest_paths
+from ..data._sources.graph import MOST_DENSE, GraphRows
 from ._losses import kl
 from ._problem import Problem, Solution
-from ._sources import MOST_DENSE, GraphRows
 from ..geometry._arrays import Integers
-from ..geometry._ruler import Ruler
+from ..geometry._tables.flat_index import FlatIndex
 
 # %% ../../nbs/fit/large.ipynb #5de5f5a4
 def with_small_pieces(
@@ -38,10 +38,10 @@ def with_small_pieces(
 def stretched(problem: Problem, solution: Solution) -> Solution:
     if problem.scale:
         return solution
-    ruler, factors = Ruler(problem.geometry, solution.coords, solution.scale), 1.06 ** np.arange(-5, 16)
+    index, factors = FlatIndex(problem.geometry, solution.coords, solution.scale), 1.06 ** np.arange(-5, 16)
     losses = np.zeros(len(factors))
     for rows, targets, weights in problem.blocks():
-        fitted = ruler.table(solution.coords[rows])
+        fitted = index.table(solution.coords[rows])
         losses += [kl(factor * fitted, targets, weights)[0].sum() for factor in factors]
     factor = float(factors[losses.argmin()])
     if problem.geometry.has_scale:

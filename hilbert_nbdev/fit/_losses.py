@@ -13,7 +13,7 @@ from enum import IntEnum
 from ..geometry._arrays import Array, log_softmax, namespace
 
 # %% ../../nbs/fit/losses.ipynb #47706acc
-def stress(fitted: Array, target: Array, weights: Array, softness: float = 0) -> tuple[Array, Array]:
+def stress(fitted: Array, target: Array, weights: Array, huber: float = 0) -> tuple[Array, Array]:
     errors = fitted - target
     return (weights * errors * errors).sum(-1), weights.sum(-1)
 
@@ -21,14 +21,14 @@ def stress(fitted: Array, target: Array, weights: Array, softness: float = 0) ->
 NEAREST = 0.1
 
 
-def distortion(fitted: Array, target: Array, weights: Array, softness: float = 0) -> tuple[Array, Array]:
+def distortion(fitted: Array, target: Array, weights: Array, huber: float = 0) -> tuple[Array, Array]:
     weights = weights * (target > 0)
-    errors = (fitted - target) / (target + (target == 0)).clip(NEAREST * softness)
-    sizes = (errors * errors + softness**2) ** 0.5 - softness if softness else abs(errors)
+    errors = (fitted - target) / (target + (target == 0)).clip(NEAREST * huber)
+    sizes = (errors * errors + huber**2) ** 0.5 - huber if huber else abs(errors)
     return (weights * sizes).sum(-1), weights.sum(-1)
 
 # %% ../../nbs/fit/losses.ipynb #3f7549de
-def kl(fitted: Array, target: Array, weights: Array, softness: float = 0) -> tuple[Array, Array]:
+def kl(fitted: Array, target: Array, weights: Array, huber: float = 0) -> tuple[Array, Array]:
     xp = namespace(fitted)
     log_q = log_softmax(xp.where(weights > 0, -fitted * fitted, -1e30))
     sums = (target * (xp.log(target + (target == 0)) - log_q)).sum(-1)

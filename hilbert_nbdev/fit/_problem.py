@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..data._sources.graph import GraphRows
 from ._losses import Loss, LossCode
-from ._sources import GraphRows
 from ..geometry._arrays import Floats, Integers
-from ..geometry._registry import Geometry
+from ..geometry._spaces.registry import Space
 
 # %% ../../nbs/fit/problem.ipynb #45ba0e0e
 KL_UNIT = 2.5
@@ -26,7 +26,7 @@ KL_UNIT = 2.5
 class Problem:
     "Place `n` points in `dim` dimensions of a `geometry` so that the `loss` against `targets` is small."
 
-    geometry: Geometry
+    geometry: Space
     dim: int
     loss: Loss
     targets: Floats | GraphRows  # n × n distances, or probabilities for KL; NaN or inf where missing

@@ -4,16 +4,16 @@
 
 # %% auto #0
 __all__ = ['MOMENTUM', 'SCALE_BETAS', 'FIRST_STAGE', 'ROUND_LINES', 'FLATTEST_SCALE', 'Steps', 'settings', 'Shuffler',
-           'round_length', 'RowPlan', 'bend_of', 'bend_limits']
+           'round_length', 'RowPlan', 'curvature_of', 'curvature_limits']
 
 # %% ../../nbs/fit/schedule.ipynb #39ecd6fe
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..data._sources.graph import GraphRows
 from ._losses import LossCode
 from ._problem import Problem
-from ._sources import GraphRows
 from ..geometry._arrays import Floats, Integers
 
 # %% ../../nbs/fit/schedule.ipynb #cffca6c6
@@ -28,8 +28,8 @@ class Steps(NamedTuple):
     rows: Integers  # the rows of the target that the step uses
     rate: Floats  # Adam's learning rate
     memory: Floats  # Adam's second beta
-    blur: Floats  # the width of rounded corners, as a share of each pair's distance
-    softness: Floats  # the width of the rounded kink in the distortion
+    temperature: Floats  # the width of rounded corners, as a share of each pair's distance
+    huber: Floats  # the width of the rounded kink in the distortion
     scale_rate: Floats  # the learning rate of the scale
     fade: Floats  # the share that spare coordinates lose
 
@@ -60,10 +60,10 @@ def settings(problem: Problem, coordinate: float, heat: float, time: Floats, row
         rows=rows,
         rate=rate * coordinate * cooling,
         memory=1 - (_between(0.01, 0.003, time**3) if is_patient else _between(0.2, 0.01, time**3)),
-        blur=coordinate
+        temperature=coordinate
         * widening
-        * _between(1.5, problem.geometry.finest_blur if is_relative else 0.03, time),
-        softness=_between(0.2, 0.001, time),
+        * _between(1.5, problem.geometry.final_temperature if is_relative else 0.03, time),
+        huber=_between(0.2, 0.001, time),
         scale_rate=0.02 * cooling * (time >= FIRST_STAGE) * fits_scale,
         fade=np.minimum(1, rate * _between(0.003, 1, np.minimum(1, time / FIRST_STAGE))),
     )
@@ -115,10 +115,10 @@ class RowPlan:
 FLATTEST_SCALE = 1000.0
 
 
-def bend_of(scale: float) -> float:
+def curvature_of(scale: float) -> float:
     return float(np.log1p(1 / scale))
 
 
-def bend_limits(problem: Problem) -> tuple[float, float]:
-    "The least and the greatest bend that a fitted scale may take."
-    return bend_of(FLATTEST_SCALE), bend_of(problem.longest / problem.unit / 24)
+def curvature_limits(problem: Problem) -> tuple[float, float]:
+    "The least and the greatest curvature that a fitted scale may take."
+    return curvature_of(FLATTEST_SCALE), curvature_of(problem.longest / problem.unit / 24)

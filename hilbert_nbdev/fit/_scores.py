@@ -12,7 +12,7 @@ from scipy import sparse
 from ._losses import LOSSES
 from ._problem import Problem, Solution
 from ..geometry._arrays import Array, Floats, Integers
-from ..geometry._ruler import Ruler
+from ..geometry._tables.flat_index import FlatIndex
 
 # %% ../../nbs/fit/scores.ipynb #bceac3cd
 def average_precision(distances: Floats, neighbours: Array) -> float:
@@ -47,9 +47,9 @@ def measure(
         name: np.zeros(2) for name in (["kl"] if problem.loss.name == "kl" else ["stress", "distortion"])
     }
     precisions: list[float] = []
-    ruler = Ruler(problem.geometry, solution.coords, solution.scale)
+    index = FlatIndex(problem.geometry, solution.coords, solution.scale)
     for rows, *block in problem.blocks(to_score=True):
-        fitted = ruler.table(solution.coords[rows])
+        fitted = index.table(solution.coords[rows])
         for name, total in totals.items():
             total += [part.sum() for part in LOSSES[name].rows(fitted, *block)]
         if graph is not None:

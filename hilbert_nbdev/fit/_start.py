@@ -12,9 +12,9 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from ..data._matrices import Labels, are_row_numbers, is_frame, positions, to_floats
+from ..data._sources.graph import GraphRows
 from ..errors import InputError
 from ._problem import Problem, Solution
-from ._sources import GraphRows
 from ..geometry._arrays import Floats, Integers
 
 # %% ../../nbs/fit/start.ipynb #bfff7bf4

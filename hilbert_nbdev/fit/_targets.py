@@ -12,19 +12,19 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._arguments import warn
-from .._limits import require_memory
+from .._base.arguments import warn
+from .._base.limits import require_memory
 from ..data import _matrices as matrices
 from ..data._graphs import Edges, adjacency
 from ..data._paths import shortest_paths
 from ..data._similarities import heat_kernel, heat_width, normalise_rows, random_walk
+from ..data._sources.graph import GraphRows
 from ..data.dataset import Dataset
 from ..errors import InputError
 from ._losses import Loss, LossCode
 from ._problem import Problem
-from ._sources import GraphRows
 from ..geometry._arrays import Floats, Integers
-from ..geometry._registry import Geometry
+from ..geometry._spaces.registry import Space
 
 # %% ../../nbs/fit/targets.ipynb #37904772
 def _pair_weights(given: Any, labels: matrices.Labels, loss: Loss) -> Floats:
@@ -68,7 +68,7 @@ class Targets(NamedTuple):
     directed: bool = False
     heat_width: float | None = None  # if the matrix is a heat kernel
 
-    def problem(self, geometry: Geometry, dim: int, loss: Loss, scale: float | None = None) -> Problem:
+    def problem(self, geometry: Space, dim: int, loss: Loss, scale: float | None = None) -> Problem:
         uneven = self.weights is not None and not np.array_equal(self.weights, self.weights.T)
         return Problem(geometry, dim, loss, self.matrix, self.weights, scale, self.directed or uneven)
 

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import positive_number, whole_number
+from .._base.arguments import positive_number, whole_number
 from ..errors import DivergenceError
 from ._problem import Problem, Solution
 from .progress import Progress, _Monitor
-from ..geometry._charts import centre, lift, unchanged
+from ..geometry._spaces.charts import centre, lift, unchanged
 
 # %% ../../nbs/fit/paper.ipynb #461b7828
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def _follow(
 ) -> Solution:
     import torch  # here, so that naming a recipe does not load torch
 
-    from hilbert_nbdev.fit._trainer import to_tensors, usable_device
+    from hilbert_nbdev.fit._torch.trainer import to_tensors, usable_device
 
     geometry, scale, rng = problem.geometry, problem.scale or 1.0, np.random.default_rng(seed)
     chart = {"plain": unchanged, "simplex": centre, "hyperboloid": lift}[geometry.model]

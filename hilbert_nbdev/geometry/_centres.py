@@ -13,8 +13,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ._arrays import Floats, log_softmax
-from ._blocks import by_blocks
-from ._distances import largest_gap
+from ._spaces.distances import largest_gap
+from ._tables.blocks import by_blocks
 
 # %% ../../nbs/geometry/centres.ipynb #d5f449b5
 def _heaviest_paths(gaps: Floats) -> Floats:

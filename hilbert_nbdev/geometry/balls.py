@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import one_of, positive_number
+from .._base.arguments import one_of, positive_number
 from ..errors import InputError
 from ._arrays import Array, Floats
 from ._polygons import cut, hull, planar_points, polygon_of
@@ -31,7 +31,7 @@ def _in_polygon(center: Floats, growth: float, distance: str, domain: Polytope |
     spokes = np.vstack([polygon.corners - middle, middle - polygon.corners])
     rates = spokes @ polygon.walls.T / (polygon.walls @ middle)
     reach = _reach(distance, -rates.min(1), rates.max(1), Fraction(growth))
-    return polygon.rounded(cut(hull(middle + reach[:, None] * spokes), polygon.walls))
+    return polygon.smoothed(cut(hull(middle + reach[:, None] * spokes), polygon.walls))
 
 
 def _in_curved(center: Floats, growth: float, distance: str, domain: Domain) -> Floats:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import one_of
+from .._base.arguments import one_of
 from ..errors import InputError
 from ._arrays import Floats, as_numpy
 from ._polygons import Exact, box, exact, lowest_cells

@@ -66,4 +66,4 @@ def geodesic_region(p: Any, q: Any, domain: Polytope | None = None) -> Floats:
     ratios = at_q @ polygon.lift(ends[0])
     i, j = ratios.argmax(), ratios.argmin()
     conditions = np.vstack([at_p - at_p[i], at_p[j] - at_p, at_q[i] - at_q, at_q - at_q[j]])
-    return polygon.rounded(cut(polygon.corners, conditions))
+    return polygon.smoothed(cut(polygon.corners, conditions))

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import one_of
+from .._base.arguments import one_of
 from ..errors import InputError
 from ._arrays import Array, detached, length, like, namespace
 from ._inputs import Argument, paired, points

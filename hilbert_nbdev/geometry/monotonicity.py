@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import positive_number, whole_number
+from .._base.arguments import positive_number, whole_number
 from ..errors import InputError
 from ._arrays import Array, Floats, namespace
 from ._inputs import Argument, points

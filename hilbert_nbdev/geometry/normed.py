@@ -12,10 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import warn
+from .._base.arguments import warn
 from ..errors import InputError
 from ._arrays import Array, as_numpy, length, log_softmax, namespace, spread
-from ._charts import centre
 from hilbert_nbdev.geometry._inputs import (
     arguments,
     by_columns,
@@ -25,6 +24,7 @@ from hilbert_nbdev.geometry._inputs import (
     paired,
     points,
 )
+from ._spaces.charts import centre
 from .pairwise import _table
 from .simplex import hilbert_distance
 

@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import one_of, positive_number, thread_count
+from .._base.arguments import one_of, positive_number, thread_count
 from ..errors import InputError
-from . import _distances
 from ._arrays import Array, is_tensor, log_softmax, namespace
-from ._blocks import by_blocks, by_tiles
-from ._charts import centre
 from ._inputs import compositions, log_parts
+from ._spaces import distances as _distances
+from ._spaces.charts import centre
+from ._tables.blocks import by_blocks, by_tiles
 from .smooth import _soft_table
 
 # %% ../../nbs/geometry/pairwise.ipynb #793487de
@@ -42,7 +42,7 @@ def _table(
     in_torch = is_tensor(x) and (x.requires_grad or y.requires_grad or x.device.type != "cpu")
     if in_torch or len(x) * len(y) * x.shape[1] < 2**20:
         return by_blocks(_FORMULAS[distance], x, y) if T is None else _smooth_table(x, y, distance, T)
-    from hilbert_nbdev.geometry._sweep import swept_table  # here, so that small jobs never load numba
+    from hilbert_nbdev.geometry._tables.sweep import swept_table  # here, so that small jobs never load numba
 
     tile = partial(swept_table if T is None else partial(_smooth_table, T=T), distance=distance)
     workers = thread_count(threads) if T is None else 1  # matrix products bring their own threads

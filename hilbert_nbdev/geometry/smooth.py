@@ -9,10 +9,10 @@ __all__ = ['smooth_hilbert_distance', 'smooth_funk_distance', 'lse_bounds']
 from functools import partial
 from typing import Any
 
-from .._arguments import positive_number
+from .._base.arguments import positive_number
 from ._arrays import Array, detached, log_sum_exp, namespace, spread
-from ._blocks import by_blocks
 from ._inputs import compositions, log_ratios, paired
+from ._tables.blocks import by_blocks
 from .simplex import _funk
 
 # %% ../../nbs/geometry/smooth.ipynb #8e4cef77

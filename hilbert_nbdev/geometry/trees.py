@@ -16,7 +16,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from .._arguments import positive_number, unknown_label, whole_number
+from .._base.arguments import positive_number, unknown_label, whole_number
 from ..errors import InputError
 from ._arrays import Floats
 

@@ -11,12 +11,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._arguments import one_of, positive_number
+from .._base.arguments import one_of, positive_number
 from ..errors import InputError
 from ._arrays import Floats, as_numpy, spread
-from ._charts import centre
 from ._inputs import compositions, log_parts
 from ._polygons import exact, lowest_cells
+from ._spaces.charts import centre
 
 # %% ../../nbs/geometry/voronoi.ipynb #d017fb9c
 _SPOKES = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 1, 1], [0, 0, 1], [1, 0, 1]], float)

@@ -8,7 +8,7 @@ __all__ = ['replace_zeros']
 # %% ../../nbs/geometry/zeros.ipynb #5546761e
 from typing import Any
 
-from .._arguments import one_of, positive_number
+from .._base.arguments import one_of, positive_number
 from ._arrays import Array, like, namespace
 from ._inputs import points
 

@@ -19,13 +19,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 from tqdm import tqdm
 
-from .._arguments import thread_count, warn
-from .._files import checked_output, replacing
-from .._storage import delimiter_of
-from .._workers import Record, Work, check_workers, results
+from .._base.arguments import thread_count, warn
+from .._base.files import checked_output, replacing
+from .._result.tables import delimiter_of
 from ..fit.progress import _is_watched
 from ..recipes import embed
 from ._journal import Journal
+from ._workers import Record, Work, check_workers, results
 
 # %% ../../nbs/runs/batch.ipynb #64bc158f
 class Venue(NamedTuple):

@@ -13,10 +13,10 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from .._arguments import warn
-from .._files import replacing
-from .._workers import Record
+from .._base.arguments import warn
+from .._base.files import replacing
 from ..errors import InputError
+from ._workers import Record
 
 # %% ../../nbs/runs/journal.ipynb #d0fc25ae
 def _check_header(path: Path, line: bytes, expected: Record) -> None:
