@@ -18,12 +18,12 @@ import numpy as np
 from graphs import barabasi_albert
 from measuring import report, timed
 
-from hilbert_nbdev.data._sources.graph import GraphRows
+from hilbert_nbdev.data._sources.paths import GraphRows
 from hilbert_nbdev.fit._annealing import State
-from hilbert_nbdev.fit._losses import LOSSES
+from hilbert_nbdev.fit._losses.registry import LOSSES
 from hilbert_nbdev.fit._numba.streaming import StreamingEngine
 from hilbert_nbdev.fit._problem import Problem
-from hilbert_nbdev.fit._schedule import ROUND_LINES, settings
+from hilbert_nbdev.fit._schedule import ROUND_ROWS, settings
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 DIM = 16
@@ -33,8 +33,8 @@ def stepper(problem: Problem, threads: int, count: int) -> Any:
     "Takes `count` whole steps, with the loss and Adam, on rows that were searched for already."
     rng, engine = np.random.default_rng(0), StreamingEngine(problem, threads)
     engine.load(State(rng.normal(0, 0.2, (problem.n, DIM + 1)), 1.0))
-    problem.targets.paths.fill(np.arange(ROUND_LINES), engine.task.targets, problem.unit, -1)
-    steps = settings(problem, 0.2, 1, np.full(count, 0.5), rng.integers(ROUND_LINES, size=(count, 16)))
+    problem.targets.paths.fill(np.arange(ROUND_ROWS), engine.task.targets, problem.unit, -1)
+    steps = settings(problem, 0.2, 1, np.full(count, 0.5), rng.integers(ROUND_ROWS, size=(count, 16)))
     return partial(engine._run, steps, steps.rows, 0)
 
 

@@ -52,7 +52,7 @@ website:
               - embedding.ipynb
               - data/dataset.ipynb
               - data/readers.ipynb
-              - data/points.ipynb
+              - data/kinds/features.ipynb
               - data/summary.ipynb
               - base/limits.ipynb
               - saving.ipynb
@@ -123,7 +123,7 @@ website:
             contents:
               - fit/losses.ipynb
               - fit/scores.ipynb
-              - fit/targets.ipynb
+              - fit/setup.ipynb
               - fit/problem.ipynb
               - fit/start.ipynb
               - fit/schedule.ipynb
@@ -136,14 +136,14 @@ website:
               - base/jit.ipynb
               - base/lanes.ipynb
               - fit/numba/kernels.ipynb
-              - fit/numba/tiles.ipynb
+              - fit/numba/charts.ipynb
               - fit/numba/threads.ipynb
               - fit/numba/loop.ipynb
               - fit/numba/by_rows.ipynb
               - fit/transform/descent.ipynb
           - section: Large graphs
             contents:
-              - data/sources/graph.ipynb
+              - data/sources/paths.ipynb
               - fit/numba/streaming.ipynb
               - data/sources/walks.ipynb
               - fit/numba/by_pairs.ipynb

@@ -57,7 +57,7 @@ def test_each_row_is_the_fit_that_embed_makes(club, loss):
 def test_shortest_paths_are_computed_once(club, monkeypatch):
     calls, original = [], _targets.shortest_paths
     monkeypatch.setattr(
-        "hilbert_nbdev.fit._targets.shortest_paths", lambda *a: calls.append(1) or original(*a)
+        "hilbert_nbdev.fit._setup.shortest_paths", lambda *a: calls.append(1) or original(*a)
     )
     hb.embed([[0, 2], [2, 0]])
     compare(club, effort=0.01, holdout=0.1)

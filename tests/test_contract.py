@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from hilbert_nbdev.fit._annealing import State
-from hilbert_nbdev.fit._losses import LOSSES
+from hilbert_nbdev.fit._losses.registry import LOSSES
 from hilbert_nbdev.fit._numba import loop
-from hilbert_nbdev.fit._numba.by_rows import NumbaEngine
+from hilbert_nbdev.fit._numba.by_rows import RowEngine
 from hilbert_nbdev.fit._problem import Problem
 from hilbert_nbdev.fit._schedule import MOMENTUM, Steps, curvature_of
 from hilbert_nbdev.fit._torch.trainer import batch_distances
@@ -68,7 +68,7 @@ def test_kernel_agrees_with_autograd(geometry, loss, temperature):
     problem, huber = awkward_problem(geometry, loss, rng), 0.05
     start, rows = rng.normal(0, 0.4, (problem.n, geometry.n_parameters(4))), rng.integers(problem.n, size=16)
 
-    engine = NumbaEngine(problem, threads=2)
+    engine = RowEngine(problem, threads=2)
     engine.load(State(start, curvature_of(0.7)))
     still = dict(rate=0.0, memory=0.9, temperature=temperature, huber=huber, scale_rate=0.0, fade=0.0)
     value = engine.advance(Steps(rows[None], **{name: np.array([x]) for name, x in still.items()}))

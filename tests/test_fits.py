@@ -10,7 +10,7 @@ import reference
 import torch
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.fit._losses import LOSSES
+from hilbert_nbdev.fit._losses.registry import LOSSES
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 each_geometry = pytest.mark.parametrize("geometry", GEOMETRIES)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.fit._losses import LOSSES
+from hilbert_nbdev.fit._losses.registry import LOSSES
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 LINE = np.array([[0, 2, 5], [2, 0, 3], [5, 3, 0.0]])

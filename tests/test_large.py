@@ -20,10 +20,10 @@ import hilbert_nbdev as hb
 from hilbert_nbdev import recipes
 from hilbert_nbdev.cli import main
 from hilbert_nbdev.data._paths import Paths
-from hilbert_nbdev.data._sources.graph import MOST_DENSE, GraphRows
+from hilbert_nbdev.data._sources.paths import MOST_DENSE, GraphRows
 from hilbert_nbdev.fit import _checkpoint
 from hilbert_nbdev.fit._annealing import State
-from hilbert_nbdev.fit._losses import LOSSES
+from hilbert_nbdev.fit._losses.registry import LOSSES
 from hilbert_nbdev.fit._numba import loop
 from hilbert_nbdev.fit._numba.by_pairs import WalkingEngine
 from hilbert_nbdev.fit._problem import Problem
