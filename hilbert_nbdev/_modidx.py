@@ -1171,7 +1171,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                   'hilbert_nbdev.nn.StressLoss': ('nn.html#stressloss', 'hilbert_nbdev/nn.py'),
                                   'hilbert_nbdev.nn._InGeometry': ('nn.html#_ingeometry', 'hilbert_nbdev/nn.py'),
                                   'hilbert_nbdev.nn._InGeometry.__init__': ('nn.html#_ingeometry.__init__', 'hilbert_nbdev/nn.py'),
-                                  'hilbert_nbdev.nn._InGeometry._space': ('nn.html#_ingeometry._space', 'hilbert_nbdev/nn.py'),
                                   'hilbert_nbdev.nn._InGeometry.extra_repr': ('nn.html#_ingeometry.extra_repr', 'hilbert_nbdev/nn.py'),
                                   'hilbert_nbdev.nn._Loss': ('nn.html#_loss', 'hilbert_nbdev/nn.py'),
                                   'hilbert_nbdev.nn._Loss._known': ('nn.html#_loss._known', 'hilbert_nbdev/nn.py'),

@@ -104,12 +104,12 @@ def _compare(file: str, plot: str | None = None, best: str | None = None, **opti
         flush=True,
     )
 
-# %% ../nbs/cli.ipynb #079a0fed
+# %% ../nbs/cli.ipynb #9a1243d8
 def _rows(table: Any) -> Any:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-def _reproduce(part: str = "main", quick: bool = False, **options: Any) -> None:
+def _reproduce(part: Any = "main", quick: bool = False, **options: Any) -> None:
     as_json = options.pop("json", False)
     output = options.pop("output", f"study-{part}{'-quick' * quick}.csv")
     table = hb.reproduce(part, quick=quick, output=output, **options)

@@ -5,14 +5,40 @@
 # %% auto #0
 __all__ = ['InputError', 'InputWarning', 'DivergenceError']
 
-# %% ../nbs/errors.ipynb #2edd11fc
+# %% ../nbs/errors.ipynb #46e1b5e7
 class InputError(ValueError):
-    "The data or an argument cannot be used; the message says why."
+    """The data or an argument cannot be used; the message says why.
 
-# %% ../nbs/errors.ipynb #6d7d9d2f
+    Examples
+    --------
+    >>> try:
+    ...     hb.clr([2, -1])
+    ... except hb.InputError as error:
+    ...     print(error)
+    p[1] is -1, but every part must be positive.
+    """
+
+# %% ../nbs/errors.ipynb #19a7672d
 class InputWarning(UserWarning):
-    "The data was used, but in a way that its owner should know of."
+    """The data was used, but in a way that its owner should know of.
 
-# %% ../nbs/errors.ipynb #cefcfed0
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="ignore", category=hb.InputWarning):
+    ...     hb.clr_inverse([0, -1000])  # warns that a share became 0
+    array([1., 0.])
+    """
+
+# %% ../nbs/errors.ipynb #7795c547
 class DivergenceError(RuntimeError):
-    "A fit blew up, so there are no coordinates to return."
+    """A fit blew up, so there are no coordinates to return.
+
+    Examples
+    --------
+    >>> try:
+    ...     hb.embed(hb.gaussian_distances(10), "euclidean", solver=hb.PaperRecipe(learning_rate=1e6))
+    ... except hb.DivergenceError:
+    ...     print("Try a lower rate.")
+    Try a lower rate.
+    """

@@ -2,6 +2,7 @@
 
 import sys
 import tracemalloc
+from decimal import Decimal
 from functools import partial
 
 import numpy as np
@@ -12,6 +13,7 @@ from conftest import run
 from scipy import sparse
 
 import hilbert_nbdev as hb
+from hilbert_nbdev.geometry._inputs import log_ratios
 
 CUBE = hb.Polytope(np.vstack([np.eye(3), -np.eye(3)]), np.ones(6))
 BALL = hb.Ellipsoid(np.zeros(3), np.diag([1, 2, 3]))
@@ -95,6 +97,26 @@ def test_the_device_is_kept(device):
         assert ON_ONE[name](q).device.type == device
     with pytest.raises(hb.InputError, match="one device"):
         hb.hilbert_distance(torch.tensor(P), q)
+
+
+@each(ON_ARRAYS)
+def test_tensors_need_no_frexp(function, monkeypatch):
+    "Apple's GPUs have no kernel for it."
+    for owner in (torch, torch.Tensor):
+        monkeypatch.setattr(owner, "frexp", lambda *_: pytest.fail("frexp was called"))
+    np.testing.assert_allclose(function(torch.tensor(P), torch.tensor(Q)), function(P, Q), atol=1e-12)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])  # the second is all that Apple's GPUs have
+def test_log_ratios_of_tensors_are_accurate_at_every_size(dtype):
+    limits = np.finfo(dtype)
+    powers = np.arange(limits.minexp - limits.nmant, limits.maxexp)
+    sizes = np.ldexp(dtype(1), powers)
+    q = np.concatenate([sizes, np.nextafter(sizes[1:], 0), [limits.max]], dtype=dtype)[:, None]
+    for p in (q, np.roll(q, 1), np.roll(q, len(sizes)), q[::-1].copy()):
+        ratios, shared = log_ratios(torch.tensor(p), torch.tensor(q))
+        exact = [float((Decimal(float(a)) / Decimal(float(b))).ln()) for a, b in np.hstack([p, q])]
+        np.testing.assert_allclose(ratios[:, 0] + shared, exact, rtol=2 * limits.eps, atol=2 * limits.eps)
 
 
 @each(ON_ARRAYS)

@@ -7,7 +7,10 @@ import subprocess
 import sys
 
 import pytest
-from conftest import ROOT, run, tool
+from conftest import ROOT
+
+import hilbert_nbdev as hb
+from tools import reference
 
 NBS = ROOT / "nbs"
 NOTEBOOKS = {
@@ -41,16 +44,25 @@ def test_every_claim_is_labelled_and_every_proof_ends():
     assert labels.count("proved") == text.count("*Proof.*") == text.count("∎")
 
 
-def test_the_reference_is_up_to_date(tmp_path):
-    shutil.copy(ROOT / "pyproject.toml", tmp_path)
-    copy = shutil.copy(NBS / "reference.ipynb", tmp_path)
-    run(tool("nbdev-test"), copy, "--save", "--n-workers", 0, cwd=tmp_path)
-    fresh = json.loads((tmp_path / "reference.ipynb").read_text("utf-8"))["cells"]
-    texts = [
-        "".join(c[-1]["outputs"][0]["data"]["text/markdown"]) for c in (fresh, NOTEBOOKS["reference.ipynb"])
-    ]
-    assert texts[0] == texts[1], "run `make export`"
-    assert all(f"- `{name}`: " in texts[0] for name in ("best", "checkpoint", "n_components", "assignments"))
+def test_the_reference_is_up_to_date():
+    saved = "".join(NOTEBOOKS["reference.ipynb"][-1]["outputs"][0]["data"]["text/markdown"])
+    assert saved == reference.page(), "run `make export`"
+    assert all(f"\n`{name}`: " in saved for name in ("best", "checkpoint", "n_components", "assignments"))
+
+
+def test_the_reference_shows_types_choices_defaults_results_and_examples():
+    text = reference.entry("ball", hb.ball, {})
+    assert "hb.ball(center, radius, distance='hilbert', domain=None)" in text
+    assert "`distance`: `'hilbert' | 'funk' | 'reverse_funk'`, default `'hilbert'`\n:   `hilbert`, " in text
+    assert "**Returns** `Floats`\n:   A corner in each row" in text and ">>> hexagon = hb.ball(" in text
+    assert "(geometry/balls.ipynb)" in text
+
+
+def test_a_new_public_name_needs_a_place_in_the_reference(monkeypatch):
+    monkeypatch.setattr(hb, "novelty", hb.ball, raising=False)
+    monkeypatch.setattr(hb, "__all__", [*hb.__all__, "novelty"])
+    with pytest.raises(LookupError, match="novelty"):
+        reference.page()
 
 
 @pytest.mark.parametrize(

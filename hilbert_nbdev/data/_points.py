@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..geometry._arrays import Floats
 from ..geometry.zeros import replace_zeros
 
-# %% ../../nbs/data/points.ipynb #640fccf9
+# %% ../../nbs/data/points.ipynb #29944a87
 SIMPLEX_METRICS = ("hilbert", "aitchison", "funk")
 METRIC_NAMES = {None: "euclidean", "manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean"}
 
@@ -38,7 +38,7 @@ def _measured(values: Floats, labels: Labels, kind: str, metric: str) -> Floats:
     if kind == "compositions":
         from hilbert_nbdev.geometry.pairwise import pairwise_distances
 
-        return np.asarray(pairwise_distances(values, distance=metric))
+        return np.asarray(pairwise_distances(values, distance=metric))  # type: ignore[arg-type]
     try:
         with np.errstate(all="ignore"):
             table: Floats = squareform(pdist(values, metric))  # type: ignore[call-overload]
@@ -59,7 +59,7 @@ def _without_zeros(values: Floats, zeros: object) -> Floats:
             f"zeros needs a method and an amount, such as 'pseudocount=0.5', not {zeros!r}."
         ) from None
     note(f"{np.count_nonzero(values == 0)} zeros were replaced, by {zeros}.")
-    return np.asarray(replace_zeros(values, method, size))
+    return np.asarray(replace_zeros(values, method, size))  # type: ignore[arg-type]
 
 # %% ../../nbs/data/points.ipynb #14fe8a89
 def checked_points(

@@ -185,11 +185,19 @@ def compositions(**given: Any) -> list[Argument]:
         argument.require(argument.values > 0, "every part must be positive. See replace_zeros.")
     return converted
 
-# %% ../../nbs/geometry/inputs.ipynb #158d9bee
+# %% ../../nbs/geometry/inputs.ipynb #543e8545
+def _mantissa_and_power(x: Array) -> tuple[Array, Array]:
+    if not is_tensor(x):
+        return np.frexp(x)
+    power = x.log2().floor() + 1
+    half = (power / 2).floor()
+    return x / half.exp2() / (power - half).exp2(), power
+
+
 def log_ratios(p: Array, q: Array) -> tuple[Array, Array]:
     "`log(p / q)` as the sum of two terms: one for each part, and one that all parts of a point share."
     xp = namespace(p)
-    (p_mantissa, p_power), (q_mantissa, q_power) = xp.frexp(detached(p)), xp.frexp(detached(q))
+    (p_mantissa, p_power), (q_mantissa, q_power) = (_mantissa_and_power(detached(x)) for x in (p, q))
     powers = p_power - q_power
     ratios = xp.log(p_mantissa / q_mantissa) + math.log(2) * like(powers - powers[..., :1], p)
     if is_tensor(p):  # adds 0, with the right derivatives

@@ -56,16 +56,37 @@ def _place(
                 waiting.append((child, node, motion @ np.array([[cos * rise, sin], [-sin * rise, cos]])))
     return places
 
-# %% ../../nbs/geometry/trees.ipynb #3b60d3b1
+# %% ../../nbs/geometry/trees.ipynb #307b955f
 @dataclass(frozen=True, eq=False, repr=False)
 class TreeEmbedding:
-    "A tree in the Poincaré disc, as `embed_tree` returns it."
+    """A tree in the Poincaré disc, as `embed_tree` returns it.
 
-    labels: tuple[Hashable, ...]  # The nodes, in the tree's order
-    precise_coords: tuple[tuple[Decimal, Decimal], ...]  # x and y of each node, as decimals
-    scale: float  # Distance in the tree's units = scale × hyperbolic distance
-    digits: int  # The precision of the decimals
-    fits_float64: bool  # Whether rounding moves no node by a millionth of the shortest edge
+    Attributes
+    ----------
+    labels
+        The nodes, in the tree's order.
+    precise_coords
+        x and y of each node, as decimals.
+    scale
+        Distance in the tree's units = scale × hyperbolic distance.
+    digits
+        The precision of the decimals.
+    fits_float64
+        Whether rounding moves no node by a millionth of the shortest edge.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> star = hb.embed_tree(nx.star_graph(3))
+    >>> star.fits_float64, star.coords.shape
+    (True, (4, 2))
+    """
+
+    labels: tuple[Hashable, ...]
+    precise_coords: tuple[tuple[Decimal, Decimal], ...]
+    scale: float
+    digits: int
+    fits_float64: bool
 
     @property
     def coords(self) -> Floats:
@@ -84,7 +105,23 @@ class TreeEmbedding:
         return dict(zip(self.labels, rooms, strict=True))
 
     def distance(self, a: Hashable, b: Hashable) -> float:
-        "The modelled distance between two nodes, in the tree's units."
+        """The modelled distance between two nodes, from their precise coordinates.
+
+        Parameters
+        ----------
+        a, b
+            Their labels.
+
+        Returns
+        -------
+        The distance, in the tree's units.
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> round(hb.embed_tree(nx.path_graph("abc")).distance("a", "c"), 6)
+        2.0
+        """
         for label in (a, b):
             if not isinstance(label, Hashable) or label not in self._points:
                 raise unknown_label(label, self.labels)
@@ -138,16 +175,41 @@ def _centre(tree: nx.Graph[Any]) -> Any:
         sweeps.append(_depths(tree, max(sweeps[-1], key=sweeps[-1].__getitem__)))
     return min(tree, key=lambda node: max(sweeps[1][node], sweeps[2][node]))
 
-# %% ../../nbs/geometry/trees.ipynb #192eb7c8
+# %% ../../nbs/geometry/trees.ipynb #6deeb6ce
 def embed_tree(
-    tree: nx.Graph[Any],  # A networkx tree. Direction is ignored
-    epsilon: float = 0.1,  # No distance is too long, or too short by more than the factor 1 + epsilon
+    tree: nx.Graph[Any],
+    epsilon: float = 0.1,
     *,
-    root: Hashable | None = None,  # The node at the origin; by default the tree's centre
-    weight: str | None = "weight",  # The attribute with an edge's length. Without it the length is 1
-    max_digits: int = 10_000,  # A tree that needs more is refused, as time and memory grow with them
+    root: Hashable | None = None,
+    weight: str | None = "weight",
+    max_digits: int = 10_000,
 ) -> TreeEmbedding:
-    "Sarkar's embedding of a weighted tree in the Poincaré disc."
+    """Sarkar's embedding of a weighted tree in the Poincaré disc.
+
+    Parameters
+    ----------
+    tree
+        A networkx tree. Direction is ignored.
+    epsilon
+        No distance is too long, or too short by more than the factor `1 + epsilon`.
+    root
+        The node at the origin; by default the tree's centre.
+    weight
+        The attribute with an edge's length. Without it the length is 1.
+    max_digits
+        A tree that needs more digits is refused, as time and memory grow with them.
+
+    Returns
+    -------
+    The nodes' places, with as many digits as they need.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> star = hb.embed_tree(nx.star_graph(5), epsilon=0.01)
+    >>> 2 / 1.01 <= star.distance(1, 2) <= 2
+    True
+    """
     epsilon, max_digits = positive_number("epsilon", epsilon), whole_number("max_digits", max_digits, least=1)
     plain = _with_lengths(tree, weight)
     if root is not None and root not in plain:
