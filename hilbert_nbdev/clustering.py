@@ -26,7 +26,7 @@ from .geometry._tables.flat_index import FlatIndex
 # %% auto #0
 __all__ = ['Clustering', 'k_means', 'k_center']
 
-# %% ../nbs/clustering.ipynb #a10add43
+# %% ../nbs/clustering.ipynb #232d39c5
 @dataclass(frozen=True, eq=False, repr=False)
 class Clustering:
     """Points in clusters, as `k_means` and `k_center` return them.
@@ -67,7 +67,8 @@ class Clustering:
 
         Returns
         -------
-        Their labels, nearest to the centre first.
+        list[Hashable]
+            Their labels, nearest to the centre first.
 
         Examples
         --------
@@ -179,7 +180,7 @@ def _cluster(
     )
     return best if isinstance(data, Embedding) else replace(best, centers=np.exp(log_softmax(best.centers)))
 
-# %% ../nbs/clustering.ipynb #2760a9c1
+# %% ../nbs/clustering.ipynb #ea537d99
 def k_means(
     data: Embedding | ArrayLike,
     k: int,
@@ -211,7 +212,8 @@ def k_means(
 
     Returns
     -------
-    The clusters. Their `cost` is that sum.
+    Clustering
+        The clusters. Their `cost` is that sum.
 
     Examples
     --------
@@ -220,7 +222,7 @@ def k_means(
     """
     return _cluster(True, data, k, distance, zeros, seed, starts, rounds)
 
-# %% ../nbs/clustering.ipynb #b2f53c5b
+# %% ../nbs/clustering.ipynb #d8cf4f51
 def k_center(
     data: Embedding | ArrayLike,
     k: int,
@@ -252,7 +254,8 @@ def k_center(
 
     Returns
     -------
-    The clusters. Their `cost` is that distance.
+    Clustering
+        The clusters. Their `cost` is that distance.
 
     Examples
     --------

@@ -37,7 +37,7 @@ def _triangle_for(points: Any, ax: Axes | None) -> Axes:
     parts = arguments(points=points)[0].parts
     return figures.triangle(ax) if parts is None else figures.triangle(ax, parts.tolist())
 
-# %% ../nbs/diagrams.ipynb #34b86a3d
+# %% ../nbs/diagrams.ipynb #f3065e9b
 def plot_distance_map(
     center: ArrayLike,
     distance: BallDistance = "hilbert",
@@ -66,7 +66,8 @@ def plot_distance_map(
 
     Returns
     -------
-    The axes.
+    Axes
+        The axes.
 
     Examples
     --------
@@ -102,7 +103,7 @@ def _fill_cells(ax: Axes, outlines: list[Floats], sites: Floats, pale: float) ->
     ax.add_collection(PolyCollection(outlines, facecolors=colours, edgecolors="0.35", linewidths=0.8))
     ax.scatter(sites[:, 0], sites[:, 1], s=np.clip(300 / len(sites), 2, 14), color="black", zorder=3)
 
-# %% ../nbs/diagrams.ipynb #4ed1d462
+# %% ../nbs/diagrams.ipynb #2d5154d0
 def plot_voronoi(
     sites: ArrayLike,
     distance: CellDistance = "hilbert",
@@ -125,7 +126,8 @@ def plot_voronoi(
 
     Returns
     -------
-    The axes.
+    Axes
+        The axes.
 
     Examples
     --------
@@ -146,7 +148,7 @@ def plot_voronoi(
     ax.set_title(_TITLES[distance])
     return ax
 
-# %% ../nbs/diagrams.ipynb #ddc947d0
+# %% ../nbs/diagrams.ipynb #22744496
 def plot_hyperbolic_voronoi(
     sites: ArrayLike, model: DiscModel = "poincare", *, delaunay: bool = True, ax: Axes | None = None
 ) -> Axes:
@@ -165,7 +167,8 @@ def plot_hyperbolic_voronoi(
 
     Returns
     -------
-    The axes.
+    Axes
+        The axes.
 
     Examples
     --------

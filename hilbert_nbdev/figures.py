@@ -40,7 +40,7 @@ def use_style() -> None:
     plt.rc("legend", frameon=False)
     plt.rc("image", cmap="viridis")
 
-# %% ../nbs/figures.ipynb #f4f7e2be
+# %% ../nbs/figures.ipynb #e0a996f9
 _CORNERS = np.array([[-(3**0.5) / 2, -0.5], [3**0.5 / 2, -0.5], [0, 1]])
 
 
@@ -61,7 +61,8 @@ def in_triangle(p: ArrayLike) -> Floats:
 
     Returns
     -------
-    x and y along the last axis.
+    Floats
+        x and y along the last axis.
 
     Examples
     --------
@@ -71,7 +72,7 @@ def in_triangle(p: ArrayLike) -> Floats:
     parts = _three(p)
     return np.asarray(parts / parts.sum(-1, keepdims=True) @ _CORNERS)
 
-# %% ../nbs/figures.ipynb #37ce1b57
+# %% ../nbs/figures.ipynb #673ccb4f
 def in_normed_plane(v: ArrayLike) -> Floats:
     """Where log coordinates lie in `normed_plane`. Euclidean distance there is Aitchison distance.
 
@@ -82,7 +83,8 @@ def in_normed_plane(v: ArrayLike) -> Floats:
 
     Returns
     -------
-    x and y along the last axis.
+    Floats
+        x and y along the last axis.
 
     Examples
     --------
@@ -91,7 +93,7 @@ def in_normed_plane(v: ArrayLike) -> Floats:
     """
     return np.asarray((2 / 3) ** 0.5 * _three(v) @ _CORNERS)
 
-# %% ../nbs/figures.ipynb #fc80ebe8
+# %% ../nbs/figures.ipynb #f02ccda0
 def triangle(ax: Axes | None = None, parts: Sequence[object] = ("part 1", "part 2", "part 3")) -> Axes:
     """Draw the simplex of three parts.
 
@@ -104,7 +106,8 @@ def triangle(ax: Axes | None = None, parts: Sequence[object] = ("part 1", "part 
 
     Returns
     -------
-    The axes.
+    Axes
+        The axes.
 
     Examples
     --------
@@ -121,7 +124,7 @@ def triangle(ax: Axes | None = None, parts: Sequence[object] = ("part 1", "part 
     ax.set_axis_off()
     return ax
 
-# %% ../nbs/figures.ipynb #00e0cf6a
+# %% ../nbs/figures.ipynb #956fcd3e
 def normed_plane(ax: Axes | None = None) -> Axes:
     """Label the plane of log coordinates `v` of three parts.
 
@@ -132,7 +135,8 @@ def normed_plane(ax: Axes | None = None) -> Axes:
 
     Returns
     -------
-    The axes.
+    Axes
+        The axes.
 
     Examples
     --------
@@ -143,7 +147,7 @@ def normed_plane(ax: Axes | None = None) -> Axes:
     ax.set(aspect="equal", xlabel=r"$(v_2 - v_1)\,/\,\sqrt{2}$", ylabel=r"$(2v_3 - v_1 - v_2)\,/\,\sqrt{6}$")
     return ax
 
-# %% ../nbs/figures.ipynb #c3287858
+# %% ../nbs/figures.ipynb #2d521581
 def disc(ax: Axes | None = None) -> Axes:
     """Draw the unit disc of the Klein and Poincaré models.
 
@@ -154,7 +158,8 @@ def disc(ax: Axes | None = None) -> Axes:
 
     Returns
     -------
-    The axes.
+    Axes
+        The axes.
 
     Examples
     --------

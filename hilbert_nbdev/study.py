@@ -104,7 +104,7 @@ def _each_trial(searches: list[Record]) -> list[Record]:
         for trial in search.get("trials", [{}])
     ]
 
-# %% ../nbs/study.ipynb #105bb8fd
+# %% ../nbs/study.ipynb #9ba76bf7
 def reproduce(
     part: Literal["main", "fitted-scale", "recipe"] = "main",
     *,
@@ -135,7 +135,9 @@ def reproduce(
 
     Returns
     -------
-    A row for each fit: its `data`, `instance`, `loss`, `geometry` and `dim`, and the fitted loss as `value`.
+    pd.DataFrame
+        A row for each fit: its `data`, `instance`, `loss`, `geometry` and `dim`, and the fitted loss as
+        `value`.
 
     Examples
     --------

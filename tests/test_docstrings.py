@@ -81,7 +81,8 @@ def failures(thing):
     "doctest's report on the examples; empty if they hold."
     test = doctest.DocTestParser().get_doctest(thing.__doc__ or "", {"hb": hb, "np": np}, "example", None, 0)
     report, flags = [], doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-    _, tried = doctest.DocTestRunner(verbose=False, optionflags=flags).run(test, out=report.append)
+    tried = any(not example.options.get(doctest.SKIP) for example in test.examples)
+    doctest.DocTestRunner(verbose=False, optionflags=flags).run(test, out=report.append)
     return "".join(report) if tried or thing is hb.reproduce else "Nothing ran."  # the study is too long
 
 
@@ -122,7 +123,8 @@ def turn(angle: float, side: Side = "left") -> float:
 
     Returns
     -------
-    The heading.
+    float
+        The heading.
 
     Examples
     --------

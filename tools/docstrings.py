@@ -14,7 +14,7 @@ from docstring_parser.numpydoc import NumpydocParser, Section
 
 import hilbert_nbdev as hb
 
-# Examples and results are kept as written: a result needs no type, as the signature has it.
+# These two sections are kept whole.
 PARSER = NumpydocParser()
 PARSER.add_section(Section("Returns", "Returns"))
 PARSER.add_section(Section("Examples", "Examples"))
@@ -123,6 +123,8 @@ def documentation(thing: Any) -> Documentation:
         else:
             title, body = item.args[0].capitalize(), " ".join([*item.args[1:], item.description or ""])
             sections[title] = f"{sections.get(title, '')}\n\n{body}".strip()
+    # The signature gives the result's type, so drop a first line that stands alone, or above an indented one.
+    sections["Returns"] = re.sub(r"\A(\S+\Z|.+\n +)", "", sections.get("Returns", ""))
     gap = "\n\n" if parsed.blank_after_short_description else "\n"
     text = gap.join(filter(None, [parsed.short_description, parsed.long_description]))
     return Documentation(text, _parameters(thing), _types(thing), described, sections)

@@ -25,7 +25,7 @@ from ..geometry._arrays import Floats
 # %% auto #0
 __all__ = ['gaussian_distances', 'erdos_renyi', 'barabasi_albert', 'heat_kernel_similarities', 'random_walk_similarities']
 
-# %% ../../nbs/data/generators.ipynb #1ff9ecfc
+# %% ../../nbs/data/generators.ipynb #72744ff2
 def gaussian_distances(n: int = 100, dim: int = 100, seed: int = 0) -> Floats:
     """The Euclidean distances between standard Gaussian points.
 
@@ -40,7 +40,8 @@ def gaussian_distances(n: int = 100, dim: int = 100, seed: int = 0) -> Floats:
 
     Returns
     -------
-    The n × n matrix.
+    Floats
+        The n × n matrix.
 
     Examples
     --------
@@ -51,7 +52,7 @@ def gaussian_distances(n: int = 100, dim: int = 100, seed: int = 0) -> Floats:
     points = np.random.default_rng(whole_number("seed", seed, least=0)).normal(size=shape)
     return np.asarray(squareform(pdist(points)), float)
 
-# %% ../../nbs/data/generators.ipynb #84067392
+# %% ../../nbs/data/generators.ipynb #5ced0cfa
 def erdos_renyi(n: int = 200, p: float = 0.2, seed: int = 0) -> nx.Graph[int]:
     """A random graph in which each pair of nodes is an edge with the same probability.
 
@@ -66,7 +67,8 @@ def erdos_renyi(n: int = 200, p: float = 0.2, seed: int = 0) -> nx.Graph[int]:
 
     Returns
     -------
-    The first draw that is connected. After 100 that are not, it raises `InputError`.
+    nx.Graph[int]
+        The first draw that is connected. After 100 that are not, it raises `InputError`.
 
     Examples
     --------
@@ -82,7 +84,7 @@ def erdos_renyi(n: int = 200, p: float = 0.2, seed: int = 0) -> nx.Graph[int]:
             return graph
     raise InputError(f"None of 100 draws was connected. With {n} nodes, p should exceed {np.log(n) / n:.2g}.")
 
-# %% ../../nbs/data/generators.ipynb #de184778
+# %% ../../nbs/data/generators.ipynb #0dbe9e1d
 def barabasi_albert(n: int = 200, m: int = 2, seed: int = 0) -> nx.Graph[int]:
     """A random graph in which each new node links to earlier ones, preferring those with many links.
 
@@ -97,7 +99,8 @@ def barabasi_albert(n: int = 200, m: int = 2, seed: int = 0) -> nx.Graph[int]:
 
     Returns
     -------
-    A connected graph with `m * (n - m)` edges.
+    nx.Graph[int]
+        A connected graph with `m * (n - m)` edges.
 
     Examples
     --------
@@ -107,7 +110,7 @@ def barabasi_albert(n: int = 200, m: int = 2, seed: int = 0) -> nx.Graph[int]:
     m, seed = whole_number("m", m, least=1), whole_number("seed", seed, least=0)
     return nx.barabasi_albert_graph(whole_number("n", n, least=m + 1), m, seed=seed)
 
-# %% ../../nbs/data/generators.ipynb #c116607f
+# %% ../../nbs/data/generators.ipynb #7b31823e
 def heat_kernel_similarities(
     data: Dataset | nx.Graph[Any] | ArrayLike | sparray, *, edge_weights: EdgeWeights = "length"
 ) -> Floats:
@@ -122,7 +125,8 @@ def heat_kernel_similarities(
 
     Returns
     -------
-    An n × n matrix with a zero diagonal. Each row sums to 1, unless its point reaches no other.
+    Floats
+        An n × n matrix with a zero diagonal. Each row sums to 1, unless its point reaches no other.
 
     Examples
     --------
@@ -132,7 +136,7 @@ def heat_kernel_similarities(
     dataset = data if isinstance(data, Dataset) else Dataset(data)
     return heat_kernel(dataset.distances(one_of("edge_weights", edge_weights, EDGE_WEIGHTS)))
 
-# %% ../../nbs/data/generators.ipynb #87365189
+# %% ../../nbs/data/generators.ipynb #5f3df3e7
 def random_walk_similarities(
     graph: Dataset | nx.Graph[Any] | ArrayLike | sparray,
     steps: int = 5,
@@ -152,7 +156,8 @@ def random_walk_similarities(
 
     Returns
     -------
-    An n × n matrix with a zero diagonal. Each row sums to 1, unless its walk can end at no other node.
+    Floats
+        An n × n matrix with a zero diagonal. Each row sums to 1, unless its walk can end at no other node.
 
     Examples
     --------

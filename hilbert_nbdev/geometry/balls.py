@@ -50,7 +50,7 @@ def _in_curved(center: Floats, growth: float, distance: str, domain: Domain) -> 
         axes = np.linalg.cholesky(np.cov(outline.T)).T @ axes
     return np.asarray(center + circle @ axes * reach(circle @ axes))
 
-# %% ../../nbs/geometry/balls.ipynb #f00c99ff
+# %% ../../nbs/geometry/balls.ipynb #afe97527
 def ball(
     center: ArrayLike, radius: float, distance: BallDistance = "hilbert", domain: Domain | None = None
 ) -> Floats:
@@ -69,7 +69,8 @@ def ball(
 
     Returns
     -------
-    A corner in each row, anticlockwise. In a curved domain, 360 points of the outline.
+    Floats
+        A corner in each row, anticlockwise. In a curved domain, 360 points of the outline.
 
     Examples
     --------

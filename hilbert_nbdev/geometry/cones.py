@@ -49,7 +49,7 @@ def _log_largest(ratios: Array, p_factor: Array, q_factor: Array) -> Array:
     root = xp.linalg.solve(xp.broadcast_to(q_factor, scaled.shape), scaled)
     return top + 2 * xp.log(xp.linalg.svdvals(root)[..., 0])
 
-# %% ../../nbs/geometry/cones.ipynb #e3393174
+# %% ../../nbs/geometry/cones.ipynb #8aff9902
 def positive_definite_distance(P: Matrices[ArrayT], Q: Matrices[ArrayT]) -> ArrayT:
     """The Hilbert distance between positive definite matrices.
 
@@ -60,7 +60,8 @@ def positive_definite_distance(P: Matrices[ArrayT], Q: Matrices[ArrayT]) -> Arra
 
     Returns
     -------
-    For each pair, the logarithm of the largest eigenvalue of `inv(Q) @ P` over the smallest.
+    ArrayT
+        For each pair, the logarithm of the largest eigenvalue of `inv(Q) @ P` over the smallest.
 
     Examples
     --------

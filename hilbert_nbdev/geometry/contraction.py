@@ -38,7 +38,7 @@ def _diameters(A: Any) -> tuple[Argument, Array]:
     each = [_diameter(one) for one in values.reshape(-1, *values.shape[-2:])]
     return matrix, xp.stack(each).reshape(values.shape[:-2])
 
-# %% ../../nbs/geometry/contraction.ipynb #00762261
+# %% ../../nbs/geometry/contraction.ipynb #5eed02a7
 def projective_diameter(A: Matrices[ArrayT]) -> ArrayT:
     """The largest Hilbert distance between two columns of `A`.
 
@@ -49,7 +49,8 @@ def projective_diameter(A: Matrices[ArrayT]) -> ArrayT:
 
     Returns
     -------
-    One number for each matrix. Rows and columns of zeros are left out; any other zero makes it infinite.
+    ArrayT
+        One number for each matrix. Rows and columns of zeros are left out; any other zero makes it infinite.
 
     Examples
     --------
@@ -59,7 +60,7 @@ def projective_diameter(A: Matrices[ArrayT]) -> ArrayT:
     matrix, diameters = _diameters(A)
     return matrix.typed(diameters)
 
-# %% ../../nbs/geometry/contraction.ipynb #4574c7f6
+# %% ../../nbs/geometry/contraction.ipynb #700b3730
 def birkhoff_coefficient(A: Matrices[ArrayT]) -> ArrayT:
     """`tanh(projective_diameter(A) / 4)`: applying `A` multiplies a Hilbert distance by at most this.
 
@@ -70,7 +71,8 @@ def birkhoff_coefficient(A: Matrices[ArrayT]) -> ArrayT:
 
     Returns
     -------
-    One number from 0 to 1 for each matrix.
+    ArrayT
+        One number from 0 to 1 for each matrix.
 
     Examples
     --------

@@ -111,7 +111,7 @@ class HyperbolicVoronoi:
     def __repr__(self) -> str:
         return f"HyperbolicVoronoi({len(self.cells)} cells, {len(self.edges)} edges, {len(self.faces)} faces)"
 
-# %% ../../nbs/geometry/delaunay.ipynb #ff577c23
+# %% ../../nbs/geometry/delaunay.ipynb #e53a73ba
 def hyperbolic_voronoi(sites: ArrayLike, model: DiscModel = "poincare") -> HyperbolicVoronoi:
     """The Voronoi diagram of `sites` in the hyperbolic plane.
 
@@ -124,7 +124,8 @@ def hyperbolic_voronoi(sites: ArrayLike, model: DiscModel = "poincare") -> Hyper
 
     Returns
     -------
-    The cells, and which of them touch.
+    HyperbolicVoronoi
+        The cells, and which of them touch.
 
     Examples
     --------

@@ -29,7 +29,7 @@ from .cones import _factored
 # %% auto #0
 __all__ = ['Domain', 'Polytope', 'Ellipsoid']
 
-# %% ../../nbs/geometry/domains.ipynb #e3d3087a
+# %% ../../nbs/geometry/domains.ipynb #20d5a120
 class Domain(ABC):
     """An open, bounded, convex set: a `Polytope`, an `Ellipsoid` or a `ConvexBody`.
 
@@ -69,7 +69,8 @@ class Domain(ABC):
 
         Returns
         -------
-        One boolean for each point.
+        ArrayT
+            One boolean for each point.
 
         Examples
         --------
@@ -88,7 +89,8 @@ class Domain(ABC):
 
         Returns
         -------
-        The Funk distance from each `p` to its `q`.
+        ArrayT
+            The Funk distance from each `p` to its `q`.
 
         Examples
         --------
@@ -108,7 +110,8 @@ class Domain(ABC):
 
         Returns
         -------
-        One distance for each pair.
+        ArrayT
+            One distance for each pair.
 
         Examples
         --------
@@ -129,7 +132,8 @@ class Domain(ABC):
 
         Returns
         -------
-        The end behind `p`, and the end beyond `q`.
+        tuple[ArrayT, ArrayT]
+            The end behind `p`, and the end beyond `q`.
 
         Examples
         --------
@@ -169,7 +173,7 @@ def _frozen(argument: Argument) -> Floats:
     copy.flags.writeable = False
     return copy
 
-# %% ../../nbs/geometry/domains.ipynb #c426d771
+# %% ../../nbs/geometry/domains.ipynb #9bbf8418
 class Polytope(Domain):
     """The points `x` with `A @ x < b`, which must be a bounded set.
 
@@ -205,7 +209,8 @@ class Polytope(Domain):
 
         Returns
         -------
-        One positive number for each wall, along the last axis.
+        ArrayT
+            One positive number for each wall, along the last axis.
 
         Examples
         --------

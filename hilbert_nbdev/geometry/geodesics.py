@@ -37,7 +37,7 @@ def _weights(forth: Array, back: Array, t: Array) -> tuple[Array, Array]:
     second = -xp.expm1(-t * total) * xp.exp(t * total - largest)
     return (first / (first + second))[..., None], (second / (first + second))[..., None]
 
-# %% ../../nbs/geometry/geodesics.ipynb #5fa320b5
+# %% ../../nbs/geometry/geodesics.ipynb #11ed162f
 def geodesic(
     p: Values[ArrayT], q: Values[ArrayT], t: Values[ArrayT] | float, domain: Domain | None = None
 ) -> ArrayT:
@@ -54,7 +54,8 @@ def geodesic(
 
     Returns
     -------
-    The points. In the simplex they are shares, which sum to 1.
+    ArrayT
+        The points. In the simplex they are shares, which sum to 1.
 
     Examples
     --------
@@ -80,7 +81,7 @@ def geodesic(
     a_weight, b_weight = _weights(forth, back, share)
     return result.per_part(a_weight * a + b_weight * b)
 
-# %% ../../nbs/geometry/geodesics.ipynb #612e2e1d
+# %% ../../nbs/geometry/geodesics.ipynb #07069880
 def geodesic_region(p: ArrayLike, q: ArrayLike, domain: Polytope | None = None) -> Floats:
     """The polygon that all Hilbert geodesics from `p` to `q` fill.
 
@@ -93,7 +94,8 @@ def geodesic_region(p: ArrayLike, q: ArrayLike, domain: Polytope | None = None) 
 
     Returns
     -------
-    A corner in each row, anticlockwise.
+    Floats
+        A corner in each row, anticlockwise.
 
     Examples
     --------

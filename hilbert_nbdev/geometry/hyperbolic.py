@@ -78,7 +78,7 @@ def _points_in(model: str, **given: Any) -> list[Argument]:
         point.require(_belongs(point.values, model, point.dtype), _RULES[model])
     return converted
 
-# %% ../../nbs/geometry/hyperbolic.ipynb #d55c7e85
+# %% ../../nbs/geometry/hyperbolic.ipynb #db306337
 def convert_hyperbolic(x: Values[ArrayT], source: HyperbolicModel, target: HyperbolicModel) -> ArrayT:
     """The same points of hyperbolic space, in another model.
 
@@ -91,7 +91,8 @@ def convert_hyperbolic(x: Values[ArrayT], source: HyperbolicModel, target: Hyper
 
     Returns
     -------
-    Their coordinates in `target`. The hyperboloid has one more than the other models.
+    ArrayT
+        Their coordinates in `target`. The hyperboloid has one more than the other models.
 
     Examples
     --------
@@ -124,7 +125,7 @@ def _in_half_space(x: Array, y: Array) -> Array:
     logarithm = xp.log(xp.where(huge, gap, 1)) - xp.log(height)
     return 2 * xp.where(huge, logarithm, xp.arcsinh(xp.where(huge, 0, gap) / height / 2))
 
-# %% ../../nbs/geometry/hyperbolic.ipynb #4b7ecd87
+# %% ../../nbs/geometry/hyperbolic.ipynb #cdeb33c3
 def hyperbolic_distance(x: Values[ArrayT], y: Values[ArrayT], model: HyperbolicModel = "poincare") -> ArrayT:
     """The distance in hyperbolic space of curvature −1: on the hyperboloid, `arccosh(x₀y₀ - x₁y₁ - …)`.
 
@@ -137,7 +138,8 @@ def hyperbolic_distance(x: Values[ArrayT], y: Values[ArrayT], model: HyperbolicM
 
     Returns
     -------
-    One distance for each pair.
+    ArrayT
+        One distance for each pair.
 
     Examples
     --------

@@ -41,7 +41,7 @@ def _positions(p: Argument, blocks: list[Any]) -> list[list[int]]:
         raise InputError(f"Every part must be in a block, but {next(iter(waiting))!r} is in none.")
     return found
 
-# %% ../../nbs/geometry/monotonicity.ipynb #63635a0e
+# %% ../../nbs/geometry/monotonicity.ipynb #5725d71f
 def merge_parts(
     p: Values[ArrayT], blocks: Iterable[Iterable[Hashable]] | Mapping[Any, Iterable[Hashable]]
 ) -> ArrayT:
@@ -57,7 +57,8 @@ def merge_parts(
 
     Returns
     -------
-    Compositions with one part for each block.
+    ArrayT
+        Compositions with one part for each block.
 
     Examples
     --------
@@ -127,7 +128,7 @@ def _trial(distance: Callable[[Floats, Floats], Any], parts: int, rng: np.random
     merged_p, merged_q = merge_parts(np.stack([p, q]), blocks)
     return Counterexample(p, q, blocks, _measured(distance, p, q), _measured(distance, merged_p, merged_q))
 
-# %% ../../nbs/geometry/monotonicity.ipynb #fa23acff
+# %% ../../nbs/geometry/monotonicity.ipynb #89b487a8
 def monotonicity_counterexample(
     distance: Callable[[Floats, Floats], SupportsFloat],
     *,
@@ -153,7 +154,8 @@ def monotonicity_counterexample(
 
     Returns
     -------
-    The clearest case of the smallest size that has one, or None. None is no proof.
+    Counterexample | None
+        The clearest case of the smallest size that has one, or None. None is no proof.
 
     Examples
     --------

@@ -37,7 +37,7 @@ from .simplex import hilbert_distance
 # %% auto #0
 __all__ = ['clr', 'clr_inverse', 'variation_norm', 'aitchison_distance', 'aitchison_bounds', 'metric_to_clr', 'linf_to_clr']
 
-# %% ../../nbs/geometry/normed.ipynb #958c3679
+# %% ../../nbs/geometry/normed.ipynb #22764973
 def clr(p: Values[ArrayT]) -> ArrayT:
     """The centred log-ratio coordinates of compositions: `log(p) - mean(log(p))`.
 
@@ -48,7 +48,8 @@ def clr(p: Values[ArrayT]) -> ArrayT:
 
     Returns
     -------
-    Coordinates that sum to 0, in the shape of `p`.
+    ArrayT
+        Coordinates that sum to 0, in the shape of `p`.
 
     Examples
     --------
@@ -58,7 +59,7 @@ def clr(p: Values[ArrayT]) -> ArrayT:
     (composition,) = compositions(p=p)
     return composition.per_part(centre(log_parts(composition.values)))
 
-# %% ../../nbs/geometry/normed.ipynb #5ac7465a
+# %% ../../nbs/geometry/normed.ipynb #5fe9b8b0
 def clr_inverse(v: Values[ArrayT]) -> ArrayT:
     """The shares with these log coordinates: the softmax, `exp(v) / sum(exp(v))`.
 
@@ -69,7 +70,8 @@ def clr_inverse(v: Values[ArrayT]) -> ArrayT:
 
     Returns
     -------
-    Shares, in the shape of `v`. One that underflows to 0 draws an `InputWarning`.
+    ArrayT
+        Shares, in the shape of `v`. One that underflows to 0 draws an `InputWarning`.
 
     Examples
     --------
@@ -82,7 +84,7 @@ def clr_inverse(v: Values[ArrayT]) -> ArrayT:
         warn("Some shares are too small for their float type, and became 0.")
     return logs.per_part(shares)
 
-# %% ../../nbs/geometry/normed.ipynb #12fdf119
+# %% ../../nbs/geometry/normed.ipynb #52dab9e5
 def variation_norm(v: Values[ArrayT]) -> ArrayT:
     """`max(v) - min(v)`. Of a difference of log coordinates, that is the Hilbert distance.
 
@@ -93,7 +95,8 @@ def variation_norm(v: Values[ArrayT]) -> ArrayT:
 
     Returns
     -------
-    One number for each vector.
+    ArrayT
+        One number for each vector.
 
     Examples
     --------
@@ -103,7 +106,7 @@ def variation_norm(v: Values[ArrayT]) -> ArrayT:
     (vector,) = points(v=v)
     return vector.per_point(spread(vector.values))
 
-# %% ../../nbs/geometry/normed.ipynb #40d6683e
+# %% ../../nbs/geometry/normed.ipynb #e63abf62
 def aitchison_distance(p: Values[ArrayT], q: Values[ArrayT]) -> ArrayT:
     """The Aitchison distance between compositions: the Euclidean norm of `clr(p) - clr(q)`.
 
@@ -114,7 +117,8 @@ def aitchison_distance(p: Values[ArrayT], q: Values[ArrayT]) -> ArrayT:
 
     Returns
     -------
-    One distance for each pair.
+    ArrayT
+        One distance for each pair.
 
     Examples
     --------
@@ -124,7 +128,7 @@ def aitchison_distance(p: Values[ArrayT], q: Values[ArrayT]) -> ArrayT:
     first, second = compositions(p=p, q=q)
     return paired(first, second).per_point(length(centre(log_ratios(first.values, second.values)[0])))
 
-# %% ../../nbs/geometry/normed.ipynb #31f1d412
+# %% ../../nbs/geometry/normed.ipynb #260a3200
 def aitchison_bounds(p: Values[ArrayT], q: Values[ArrayT]) -> tuple[ArrayT, ArrayT]:
     """The least and the greatest Aitchison distance that the Hilbert distance `H` of a pair allows.
 
@@ -135,7 +139,8 @@ def aitchison_bounds(p: Values[ArrayT], q: Values[ArrayT]) -> tuple[ArrayT, Arra
 
     Returns
     -------
-    `H / sqrt(2)` and `H * sqrt(floor(k / 2) * ceil(k / 2) / k)`, for `k` parts.
+    tuple[ArrayT, ArrayT]
+        `H / sqrt(2)` and `H * sqrt(floor(k / 2) * ceil(k / 2) / k)`, for `k` parts.
 
     Examples
     --------
@@ -145,7 +150,7 @@ def aitchison_bounds(p: Values[ArrayT], q: Values[ArrayT]) -> tuple[ArrayT, Arra
     distance, parts = hilbert_distance(p, q), compositions(p=p)[0].values.shape[-1]
     return distance / math.sqrt(2), distance * math.sqrt(parts // 2 * (parts - parts // 2) / parts)
 
-# %% ../../nbs/geometry/normed.ipynb #fb0a42bb
+# %% ../../nbs/geometry/normed.ipynb #ebf58bd1
 def metric_to_clr(D: Values[ArrayT]) -> ArrayT:
     """Log coordinates whose `variation_norm` distances are exactly `D`: the centred rows of `D / 2`.
 
@@ -156,7 +161,8 @@ def metric_to_clr(D: Values[ArrayT]) -> ArrayT:
 
     Returns
     -------
-    A row for each point, with as many parts as there are points.
+    ArrayT
+        A row for each point, with as many parts as there are points.
 
     Examples
     --------
@@ -180,7 +186,7 @@ def metric_to_clr(D: Values[ArrayT]) -> ArrayT:
         raise InputError(f"D breaks the triangle inequality: {long} exceeds {first} plus {second}.")
     return matrix.per_part(centre(values / 2))
 
-# %% ../../nbs/geometry/normed.ipynb #c459738f
+# %% ../../nbs/geometry/normed.ipynb #fd945f31
 def linf_to_clr(x: Values[ArrayT]) -> ArrayT:
     """Log coordinates, `(x, -x) / 2`, whose Hilbert distances are the L-infinity distances of `x`.
 
@@ -191,7 +197,8 @@ def linf_to_clr(x: Values[ArrayT]) -> ArrayT:
 
     Returns
     -------
-    The same points, with twice as many entries along the last axis.
+    ArrayT
+        The same points, with twice as many entries along the last axis.
 
     Examples
     --------

@@ -53,7 +53,7 @@ def _table(
     table = by_tiles(tile, np.asarray(x), np.asarray(y), dtype, symmetric, workers)
     return namespace(x).asarray(table)
 
-# %% ../../nbs/geometry/pairwise.ipynb #f873f43b
+# %% ../../nbs/geometry/pairwise.ipynb #38aa8d41
 def pairwise_distances(
     p: Values[ArrayT],
     q: Values[ArrayT] | None = None,
@@ -79,7 +79,8 @@ def pairwise_distances(
 
     Returns
     -------
-    A table with a row for each of `p` and a column for each of `q`. DataFrames give a labelled DataFrame.
+    ArrayT
+        A table with a row for each of `p` and a column for each of `q`. DataFrames give a labelled DataFrame.
 
     Examples
     --------

@@ -11,7 +11,7 @@ from ._inputs import compositions, log_parts, log_ratios, paired
 # %% auto #0
 __all__ = ['hilbert_distance', 'funk_distance']
 
-# %% ../../nbs/geometry/simplex.ipynb #5c056740
+# %% ../../nbs/geometry/simplex.ipynb #dd2d5ecf
 def hilbert_distance(p: Values[ArrayT], q: Values[ArrayT]) -> ArrayT:
     """The Hilbert distance between compositions: `max(r) - min(r)`, with `r = log(p / q)`.
 
@@ -22,7 +22,8 @@ def hilbert_distance(p: Values[ArrayT], q: Values[ArrayT]) -> ArrayT:
 
     Returns
     -------
-    One distance for each pair.
+    ArrayT
+        One distance for each pair.
 
     Examples
     --------
@@ -32,7 +33,7 @@ def hilbert_distance(p: Values[ArrayT], q: Values[ArrayT]) -> ArrayT:
     first, second = compositions(p=p, q=q)
     return paired(first, second).per_point(spread(log_ratios(first.values, second.values)[0]))
 
-# %% ../../nbs/geometry/simplex.ipynb #69fc251c
+# %% ../../nbs/geometry/simplex.ipynb #c897cef7
 def _funk(ratios: Array, q: Array) -> Array:
     xp, weights = namespace(q), log_parts(q)
     weights = weights - xp.amax(weights, -1)[..., None]
@@ -50,7 +51,8 @@ def funk_distance(p: Values[ArrayT], q: Values[ArrayT]) -> ArrayT:
 
     Returns
     -------
-    One distance for each pair.
+    ArrayT
+        One distance for each pair.
 
     Examples
     --------

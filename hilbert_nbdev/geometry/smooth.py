@@ -16,7 +16,7 @@ from .simplex import _funk
 # %% auto #0
 __all__ = ['smooth_hilbert_distance', 'smooth_funk_distance', 'lse_bounds']
 
-# %% ../../nbs/geometry/smooth.ipynb #2218dd44
+# %% ../../nbs/geometry/smooth.ipynb #1e7344be
 def _excess(r: Array, T: float) -> Array:
     return log_sum_exp(T * (r - namespace(r).amax(r, -1)[..., None])) / T
 
@@ -33,7 +33,8 @@ def smooth_hilbert_distance(p: Values[ArrayT], q: Values[ArrayT], T: float) -> A
 
     Returns
     -------
-    One number for each pair. With `k` parts it exceeds the exact distance by at most `2 * log(k) / T`.
+    ArrayT
+        One number for each pair. With `k` parts it exceeds the exact distance by at most `2 * log(k) / T`.
 
     Examples
     --------
@@ -44,7 +45,7 @@ def smooth_hilbert_distance(p: Values[ArrayT], q: Values[ArrayT], T: float) -> A
     result, r = paired(first, second), log_ratios(first.values, second.values)[0]
     return result.per_point(spread(r) + _excess(r, T) + _excess(-r, T))
 
-# %% ../../nbs/geometry/smooth.ipynb #7d6d550b
+# %% ../../nbs/geometry/smooth.ipynb #6717817f
 def smooth_funk_distance(p: Values[ArrayT], q: Values[ArrayT], T: float) -> ArrayT:
     """`logsumexp(T * log(p / q)) / T`, once both sum to 1: a smooth Funk distance from `p` to `q`.
 
@@ -57,7 +58,8 @@ def smooth_funk_distance(p: Values[ArrayT], q: Values[ArrayT], T: float) -> Arra
 
     Returns
     -------
-    One number for each pair. With `k` parts it exceeds the exact distance by at most `log(k) / T`.
+    ArrayT
+        One number for each pair. With `k` parts it exceeds the exact distance by at most `log(k) / T`.
 
     Examples
     --------
@@ -68,7 +70,7 @@ def smooth_funk_distance(p: Values[ArrayT], q: Values[ArrayT], T: float) -> Arra
     result, r = paired(first, second), log_ratios(first.values, second.values)[0]
     return result.per_point(_funk(r, second.values) + _excess(r, T))
 
-# %% ../../nbs/geometry/smooth.ipynb #0161a3da
+# %% ../../nbs/geometry/smooth.ipynb #14670abf
 def lse_bounds(p: Values[ArrayT], q: Values[ArrayT], T: float) -> tuple[ArrayT, ArrayT]:
     """A lower and an upper bound of `smooth_hilbert_distance`, from the exact distance `H`.
 
@@ -81,7 +83,9 @@ def lse_bounds(p: Values[ArrayT], q: Values[ArrayT], T: float) -> tuple[ArrayT, 
 
     Returns
     -------
-    `H + 2 * log(1 + (k - 1) * exp(-T * H)) / T` and `H + 2 * log(k - 1 + exp(-T * H)) / T`, for `k` parts.
+    tuple[ArrayT, ArrayT]
+        `H + 2 * log(1 + (k - 1) * exp(-T * H)) / T` and `H + 2 * log(k - 1 + exp(-T * H)) / T`, for `k`
+        parts.
 
     Examples
     --------

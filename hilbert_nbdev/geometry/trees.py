@@ -56,7 +56,7 @@ def _place(
                 waiting.append((child, node, motion @ np.array([[cos * rise, sin], [-sin * rise, cos]])))
     return places
 
-# %% ../../nbs/geometry/trees.ipynb #307b955f
+# %% ../../nbs/geometry/trees.ipynb #d0fadcf6
 @dataclass(frozen=True, eq=False, repr=False)
 class TreeEmbedding:
     """A tree in the Poincaré disc, as `embed_tree` returns it.
@@ -114,7 +114,8 @@ class TreeEmbedding:
 
         Returns
         -------
-        The distance, in the tree's units.
+        float
+            The distance, in the tree's units.
 
         Examples
         --------
@@ -175,7 +176,7 @@ def _centre(tree: nx.Graph[Any]) -> Any:
         sweeps.append(_depths(tree, max(sweeps[-1], key=sweeps[-1].__getitem__)))
     return min(tree, key=lambda node: max(sweeps[1][node], sweeps[2][node]))
 
-# %% ../../nbs/geometry/trees.ipynb #6deeb6ce
+# %% ../../nbs/geometry/trees.ipynb #858178e0
 def embed_tree(
     tree: nx.Graph[Any],
     epsilon: float = 0.1,
@@ -201,7 +202,8 @@ def embed_tree(
 
     Returns
     -------
-    The nodes' places, with as many digits as they need.
+    TreeEmbedding
+        The nodes' places, with as many digits as they need.
 
     Examples
     --------

@@ -80,7 +80,7 @@ def _hilbert_cell(sites: Floats, own: int, reach: float) -> Floats:
     distinct = spread(outline - np.roll(outline, 1, axis=0)) > _TIE * spread(outline)
     return np.asarray(sites[own] + outline[distinct])
 
-# %% ../../nbs/geometry/voronoi.ipynb #9de31869
+# %% ../../nbs/geometry/voronoi.ipynb #6718301f
 def voronoi_cells(
     sites: ArrayLike, distance: CellDistance = "hilbert", *, reach: float | None = None
 ) -> list[Floats]:
@@ -98,7 +98,8 @@ def voronoi_cells(
 
     Returns
     -------
-    For each site, the corners of a polygon in clr coordinates, anticlockwise.
+    list[Floats]
+        For each site, the corners of a polygon in clr coordinates, anticlockwise.
 
     Examples
     --------

@@ -14,7 +14,7 @@ from ._inputs import points
 # %% auto #0
 __all__ = ['replace_zeros']
 
-# %% ../../nbs/geometry/zeros.ipynb #300463f1
+# %% ../../nbs/geometry/zeros.ipynb #30d1370d
 def replace_zeros(
     p: Values[ArrayT], method: Literal["pseudocount", "multiplicative"], amount: float
 ) -> ArrayT:
@@ -32,7 +32,8 @@ def replace_zeros(
 
     Returns
     -------
-    Positive parts, in the shape of `p`.
+    ArrayT
+        Positive parts, in the shape of `p`.
 
     Examples
     --------
