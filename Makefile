@@ -19,12 +19,17 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 export: .venv/.dev
 	$(BIN)/ruff format --quiet nbs
 	$(BIN)/nbdev-export
+	$(BIN)/python -m tools.stub
 	$(BIN)/nbdev-test nbs/reference.ipynb --save
 	$(BIN)/nbdev-clean
+
+# nbdev imports tools.pages as it makes a page.
+docs readme: export PYTHONPATH := $(CURDIR)
 
 docs: needs-quarto .venv/.dev
 	rm -rf _proc

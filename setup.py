@@ -20,5 +20,5 @@ setup(
     },
     entry_points={"console_scripts": settings["console_scripts"].split()},
     packages=find_packages(include=["hilbert_nbdev*"]),
-    package_data={"hilbert_nbdev": ["py.typed"]},
+    package_data={"hilbert_nbdev": ["py.typed", "__init__.pyi"]},
 )

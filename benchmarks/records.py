@@ -10,13 +10,13 @@ from measuring import Row, report, timed
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
-from hilbert_nbdev.runs._batch import warm_up
+from hilbert_nbdev.recipes import _warm_up
 
 GRAPHS, EFFORT = ("csphd", "facebook", "power", "usca312"), 8
 
 
 def case(data: Path, name: str, geometry: str, effort: float, score: str, **options: Any) -> Row:
-    warm_up()
+    _warm_up()
     graph = hb.read(data / f"{name}.edgelist")
     runs = [
         timed(partial(hb.embed, graph, geometry, 10, effort=effort, seed=seed, progress=False, **options))

@@ -37,7 +37,7 @@ def _summary(embedding: "hb.Embedding", as_json: bool) -> str:
         else "\n".join(f"{name:12}{value}" for name, value in facts(embedding).items())
     )
 
-# %% ../nbs/cli.ipynb #fa50f85c
+# %% ../nbs/cli.ipynb #5c7cf720
 def _info(file: str, **options: Any) -> None:
     found = read_data(file, options).info(options.get("edge_weights", "length"))
     if options.get("json"):
@@ -62,7 +62,7 @@ def _embed(
         options["init"] = start = hb.load(options["init"])
         options = {"geometry": start.geometry, "dim": start.dim, "loss": start.loss} | options
     dataset = read_data(file, options)
-    written_names(dataset.labels, output or ".npz")
+    written_names(dataset.labels, output or ".npz", raw_labels)
     embedding = hb.embed(dataset, **options)
     if output == "-":
         write_rows(embedding, unicode_stdout(), ",", raw_labels)

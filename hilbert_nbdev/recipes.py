@@ -5,21 +5,23 @@
 # %% auto #0
 __all__ = ['embed']
 
-# %% ../nbs/recipes.ipynb #f940d78c
+# %% ../nbs/recipes.ipynb #67346e54
 import os
 from collections.abc import Callable, Hashable
 from contextlib import closing
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
 
 from ._base.arguments import one_of, positive_number, warn, whole_number
 from ._base.limits import require_memory
+from ._result.record import Origin
+from .data._given import as_dataset
 from .data._graphs import EDGE_WEIGHTS, Edges
 from .data._sources.graph import MOST_DENSE, GraphRows
 from .data.dataset import Dataset
-from .data.readers import read
-from .embedding import Embedding, _Origin
+from .embedding import Embedding
 from .errors import DivergenceError, InputError
 from .fit._annealing import Engine, anneal
 from .fit._checkpoint import Checkpoint, digest
@@ -37,7 +39,7 @@ from .fit.progress import Progress, _Monitor
 from .geometry._arrays import Integers
 from .geometry._spaces.registry import GEOMETRIES, Space
 
-# %% ../nbs/recipes.ipynb #95c6d261
+# %% ../nbs/recipes.ipynb #9fd02efd
 def _as_geometry(geometry: object, dim: int) -> Space:
     if callable(geometry):
         from hilbert_nbdev.geometry._spaces.custom import custom_geometry
@@ -53,18 +55,6 @@ def _as_scale(scale: object, geometry: Space) -> float | None:
             f"scale applies to funk and hyperboloid geometry; {geometry.name} is a norm, with scale 1."
         )
     return fixed
-
-
-def _as_dataset(data: Any, kind: str | None, metric: str | None, zeros: str | None) -> Dataset:
-    if isinstance(data, str | os.PathLike):
-        return read(data, kind=kind, metric=metric, zeros=zeros)
-    if not isinstance(data, Dataset):
-        return Dataset(data, kind, metric=metric, zeros=zeros)
-    if metric is not None or zeros is not None:
-        raise InputError("A Dataset has its metric and zeros already. Pass them to Dataset or read.")
-    if kind not in (None, data.kind):
-        raise InputError(f"The Dataset is of kind {data.kind!r}, not {kind!r}.")
-    return data
 
 
 def _as_loss(name: str | None, dataset: Dataset) -> Loss:
@@ -162,7 +152,7 @@ def _finished(
         return stretched(problem, solution)
     return solution if pieces is None else with_small_pieces(problem, solution, pieces, solve)
 
-# %% ../nbs/recipes.ipynb #0bd9b0f5
+# %% ../nbs/recipes.ipynb #b3f38237
 def _fit(
     problem: Problem,
     targets: Targets,
@@ -198,7 +188,7 @@ def _fit(
     if not np.isfinite(scores.get(problem.loss.name, np.nan)):
         raise DivergenceError(f"The fit ({title}) diverged: its result is not finite.")
     coords, scale, history = solution
-    origin = _Origin(edge_weights, targets.directed, targets.heat_width, sources)
+    origin = Origin(edge_weights, targets.directed, targets.heat_width, sources)
     return Embedding(
         coords,
         labels,
@@ -227,7 +217,7 @@ def _checkpoint(path: Any, problem: Problem, start: Solution | None, **settings:
         path, data=digest(*arrays), init=start and digest(start.coords), scale=problem.scale, **settings
     )
 
-# %% ../nbs/recipes.ipynb #f1ca43ac
+# %% ../nbs/recipes.ipynb #9b0de2b5
 def embed(
     data: Any,  # A networkx graph, a path, a `Dataset`, or a NumPy, SciPy, pandas or torch matrix
     geometry: str | Callable[[Any, Any], Any] = "hilbert",  # A name, or a torch distance of your own
@@ -268,7 +258,7 @@ def embed(
     scale = _as_scale(scale, space)
     method = solver if isinstance(solver, PaperRecipe) else _engine_maker(solver, space, device, threads)
 
-    dataset = _as_dataset(data, kind, metric, zeros)
+    dataset = as_dataset(data, kind, metric, zeros)
     require_memory(100 * max(512, len(dataset)) * dim, f"A fit in dimension {dim:,}")
     objective = _as_loss(loss, dataset)
     sampled = _is_sampled(sampled, dataset, pair_weights is not None or isinstance(solver, PaperRecipe))
@@ -296,3 +286,8 @@ def embed(
         callback,
         saved,
     )
+
+# %% ../nbs/recipes.ipynb #b93e4263
+@cache
+def _warm_up() -> None:
+    embed([[0, 2], [2, 0]], dim=1, effort=0.001, progress=False)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['reproduce']
 
-# %% ../nbs/study.ipynb #f57a3d06
+# %% ../nbs/study.ipynb #7ce38c9e
 import json
 import math
 import os
@@ -24,8 +24,8 @@ from .data.generators import barabasi_albert, erdos_renyi, gaussian_distances
 from .errors import DivergenceError
 from .fit.paper import PaperRecipe
 from .geometry._spaces.registry import GEOMETRIES
-from .recipes import embed
-from .runs._batch import machine, run_batch, tabulate, venue, warm_up
+from .recipes import _warm_up, embed
+from .runs._batch import machine, run_batch, tabulate, venue
 from .runs._workers import Record
 
 # %% ../nbs/study.ipynb #b5cc36f7
@@ -55,14 +55,14 @@ def _grid(part: str, quick: bool) -> dict[str, list[Any]]:
         "dim": [10] if is_recipe else [2, 5, 10, 20, 50],
     }
 
-# %% ../nbs/study.ipynb #119fe379
+# %% ../nbs/study.ipynb #631ff44f
 @lru_cache(4)
 def _instance(data: str, instance: int) -> Dataset:
     return Dataset(_DATA[data](seed=instance))
 
 
 def _fit(options: Record, job: Record) -> Record:
-    warm_up()
+    _warm_up()
     dataset, start = _instance(job["data"], job["instance"]), time.perf_counter()
     fit = embed(
         dataset,
@@ -102,7 +102,7 @@ def _each_trial(searches: list[Record]) -> list[Record]:
         for trial in search.get("trials", [{}])
     ]
 
-# %% ../nbs/study.ipynb #c439ec8f
+# %% ../nbs/study.ipynb #438ff776
 def reproduce(
     part: str = "main",  # `main`, `fitted-scale` or `recipe`
     *,
@@ -121,7 +121,7 @@ def reproduce(
         options = {"trials": 2, "effort": 0.002} if quick else {"trials": 20, "effort": 1}
     fits = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     settings = {"part": part, "quick": bool(quick)}
-    rows, resumed = run_batch(_search if is_recipe else _fit, options, fits, settings, where)
+    rows, resumed = run_batch(_search if is_recipe else _fit, options, fits, settings, where, _warm_up)
     table = tabulate(
         [row | {"value": row.get("value")} for row in (_each_trial(rows) if is_recipe else rows)],
         where.output,

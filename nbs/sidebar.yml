@@ -56,6 +56,7 @@ website:
               - data/summary.ipynb
               - base/limits.ipynb
               - saving.ipynb
+              - result/archive.ipynb
               - result/exports.ipynb
               - result/tables.ipynb
               - fit/progress.ipynb
@@ -65,6 +66,8 @@ website:
               - package.ipynb
           - section: After the fit
             contents:
+              - result/record.ipynb
+              - result/queries.ipynb
               - result/newcomers.ipynb
               - data/newpoints.ipynb
               - clustering.ipynb
@@ -107,6 +110,7 @@ website:
               - geometry/centres.ipynb
           - section: Data
             contents:
+              - data/given.ipynb
               - data/matrices.ipynb
               - data/graphs.ipynb
               - data/paths.ipynb
@@ -158,5 +162,4 @@ website:
               - result/display.ipynb
               - plot/curves.ipynb
               - cli/demo.ipynb
-              - pages.ipynb
       - contributing.ipynb

@@ -1,57 +1,73 @@
 """The package is layered, starts light, and works away from its checkout."""
 
-import ast
 import json
 import os
+import re
 import shutil
+import subprocess
 import sys
-from importlib.util import resolve_name
 
 import pytest
-from conftest import ROOT, run
+from conftest import ROOT, run, tool
 
-LAYERS = [
-    {"errors", "_arguments", "_jit", "limits", "_files", "_workers"},
-    {"geometry"},
-    {"data"},
-    {"fit"},
-    {"embedding", "tables", "saving", "_exports", "_newcomers", "_display"},
-    {"recipes", "clustering", "_plots", "_colours", "_curves", "diagnostics", "figures", "diagrams"},
-    {"runs", "_verdict"},
-    {"comparison", "study"},
-    {"estimator", "nn", "cli", "_options", "_queries", "_demo", "_pages", "__init__", "_modidx"},
-]
-LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
+import hilbert_nbdev as hb
+from tools import stub
 
 
-def own_imports(path):
-    "The first component of each module of ours that `path` imports."
-    package = ".".join(path.relative_to(ROOT).parts[:-1])
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            base = (
-                [resolve_name("." * node.level + (node.module or ""), package)]
-                if hasattr(node, "level")
-                else []
-            )
-            for alias in node.names:
-                top, *rest = ".".join([*base, alias.name]).split(".")
-                if top == "hilbert_nbdev":
-                    yield rest[0] if rest and rest[0] in LEVEL else "__init__"
+def test_imports_keep_their_contracts():
+    assert "3 kept, 0 broken" in run(tool("lint-imports"), "--no-cache", cwd=ROOT)
 
 
-def test_modules_import_only_from_their_layer_or_above():
-    upward = {
-        (own, imported)
-        for path in ROOT.glob("hilbert_nbdev/**/*.py")
-        for own in [path.relative_to(ROOT).parts[1].removesuffix(".py")]
-        for imported in own_imports(path)
-        if LEVEL[imported] > LEVEL[own]
+def test_each_contract_can_be_broken(checkout):
+    faults = {
+        "_result/upward.py": "def late():\n    from ..recipes import embed",
+        "_plot/hen.py": "from . import egg",
+        "_plot/egg.py": "from . import hen",
+        "runs/_shortcut.py": "import hilbert_nbdev",
+        "stray.py": "",
     }
-    assert upward == {
-        ("embedding", "_plots"),
-        ("embedding", "diagnostics"),
-    }  # its pictures, with local imports
+    for name, source in faults.items():
+        (checkout / "hilbert_nbdev" / name).write_text(source)
+    done = subprocess.run([tool("lint-imports"), "--no-cache"], cwd=checkout, capture_output=True, text=True)
+    assert done.returncode == 1 and "0 kept, 3 broken" in done.stdout
+    for named in (
+        "_result.upward",
+        "allowed in hilbert_nbdev._plot",
+        "runs._shortcut",
+        "hilbert_nbdev.stray",
+    ):
+        assert named in done.stdout
+
+
+def test_the_top_level_lists_its_names_and_no_others():
+    exec("from hilbert_nbdev import *", starred := {})
+    assert set(starred) - {"__builtins__"} == set(hb.__all__) >= {"embed", "figures", "nn"}
+    assert dir(hb) == sorted([*hb.__all__, "__version__"]) and not hasattr(hb, "embedd")
+
+
+def test_the_stub_is_up_to_date():
+    assert stub.STUB.read_text("utf-8") == stub.stub(), "run `make export`"
+
+
+def test_a_type_checker_sees_the_lazy_names(write):
+    program = """
+import hilbert_nbdev as hb
+fit = hb.embed([3, 4, 5])
+reveal_type(fit)
+reveal_type(fit.neighbors("a"))
+reveal_type(fit.neighbors(["a"]))
+reveal_type(hb.__version__)
+hb.figures.use_style()
+hb.embed([3, 4, 5], dim="two")
+fit.neighbors_at([0, 0], direction="up")
+hb.embedd
+"""
+    command = [tool("mypy"), "--follow-imports=silent", write(program, "program.py")]
+    report = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
+    pairs = "list[tuple[typing.Hashable, float]]"
+    revealed = re.findall(r'Revealed type is "(.*)"', report.replace("builtins.", ""))
+    assert revealed == ["hilbert_nbdev.embedding.Embedding", pairs, f"list[{pairs}]", "str"], report
+    assert set(re.findall(r"program.py:(\d+): error", report)) == {"9", "10", "11"}, report
 
 
 @pytest.mark.parametrize(
@@ -133,7 +149,8 @@ def test_it_installs_and_runs_elsewhere(checkout, tmp_path, write, source):
     )
     printed = run(site / "bin/hilbert", "embed", write("a b\nb c"), "--json", **away)
     assert json.loads(printed)["scores"]["distortion"] < 0.01
-    assert (site / "hilbert_nbdev/py.typed").exists()
+    assert (site / "hilbert_nbdev/py.typed").exists() and (site / "hilbert_nbdev/__init__.pyi").exists()
     metadata = next(site.glob("*.dist-info/METADATA")).read_text("utf-8").splitlines()
+    assert f"Version: {hb.__version__}" in metadata
     required = [line for line in metadata if line.startswith("Requires-Dist") and "extra" not in line]
     assert any("numba" in line for line in required) and not any("nbdev" in line for line in required)

@@ -11,6 +11,7 @@ import pytest
 import hilbert_nbdev as hb
 from hilbert_nbdev._cli.saved import _column
 from hilbert_nbdev._plot import diagnostics
+from hilbert_nbdev._plot.curves import geometry_style, plot_comparison
 from hilbert_nbdev.cli import main
 
 CLUB = nx.karate_club_graph()
@@ -124,3 +125,15 @@ def test_doubtful_attributes_are_not_taken_silently(write):
 def test_the_display_keeps_labels_as_text():
     html = hb.embed(nx.path_graph(["<script>", "b"]), dim=1)._repr_html_()
     assert "&lt;script&gt;" in html and "<script>" not in html and "distortion" in html
+
+
+def test_many_geometries_can_be_told_apart():
+    names = [*(f"mine {number}" for number in range(20)), *GEOMETRIES]
+    table = pd.DataFrame(
+        [(name, dim, 1 / dim) for name in names for dim in (2, 3)], columns=["geometry", "dim", "stress"]
+    )
+    lines = plot_comparison(table, "stress", 1e-6, None).lines
+    assert len({(line.get_color(), line.get_marker()) for line in lines}) == len(names)
+    assert len({line.get_color() for line in lines[:10]}) == 10
+    assert lines[20].get_color() == geometry_style("hilbert")["color"]
+    plt.close("all")

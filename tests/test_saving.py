@@ -1,5 +1,6 @@
 """What we write reads back whole, and a failed write loses nothing."""
 
+import csv
 import io
 import json
 
@@ -10,12 +11,13 @@ import pandas as pd
 import pytest
 from conftest import ROOT, quick
 from gensim.models import KeyedVectors
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
+from hilbert_nbdev.runs._batch import tabulate
 
 FIXTURE = ROOT / "tests/fixtures/format-1.npz"
 ATOMS = st.text() | st.integers() | st.floats(allow_nan=False) | st.none() | st.binary() | st.dates()
@@ -46,6 +48,77 @@ def test_labels_round_trip(tmp_path_factory, labels):
     path = tmp_path_factory.getbasetemp() / "labels.npz"
     hb.embed(hb.Dataset([2], labels=labels), dim=1, effort=0.001).save(path)
     assert repr(hb.load(path).labels) == repr(tuple(labels))
+
+
+PARTS = [*"ab7é中😀,;\t\r\n \"'\\#=-<&%\x85\xa0\u2028\ufeff", "\r\n", "NA", "007", "1.5", "]]>", "&amp;"]
+AWKWARD = st.lists(
+    st.lists(st.sampled_from(PARTS), max_size=4).map("".join), min_size=3, max_size=3, unique=True
+)
+
+
+def fit_of(labels):
+    graph = nx.Graph([(labels[0], labels[1], {"weight": 0.1}), (labels[1], labels[2], {"weight": 2.0})])
+    return hb.embed(graph, "euclidean", 2, effort=0.001), graph
+
+
+@quick(60)
+@given(AWKWARD, st.sampled_from([("a.csv", ","), ("a.tsv", "\t")]))
+@example(["a\rb", "c\r", "\r\n"], ("a.csv", ","))
+def test_tables_read_back(tmp_path_factory, labels, form):
+    (fit, _), path = fit_of(labels), tmp_path_factory.getbasetemp() / form[0]
+    fit.save(path, raw_labels=True)
+    with path.open(encoding="utf-8", newline="") as stream:
+        _, *rows = csv.reader(stream, delimiter=form[1])
+    assert [[row[0], *map(float, row[1:])] for row in rows] == fit.to_frame().reset_index().values.tolist()
+    assert pd.read_csv(path, sep=form[1], dtype=str, na_filter=False).label.tolist() == labels
+
+
+@quick(60)
+@given(AWKWARD)
+def test_graphml_reads_back(tmp_path_factory, labels):
+    (fit, graph), path = fit_of(labels), tmp_path_factory.getbasetemp() / "a.graphml"
+    fit.save(path, graph=graph)
+    again, ours = nx.read_graphml(path), hb.read(path)
+    assert list(again.edges(data="weight")) == list(graph.edges(data="weight"))
+    assert [list(again.nodes[label].values()) for label in labels] == fit.coords.tolist()
+    assert ours.labels == fit.labels and np.array_equal(ours.distances(), hb.Dataset(graph).distances())
+
+
+@pytest.mark.filterwarnings("ignore:word2vec")
+@quick(40)
+@given(AWKWARD)
+def test_word2vec_reads_back(tmp_path_factory, labels):
+    labels = [
+        f"{label}{number}{label}" for number, label in enumerate(labels)
+    ]  # distinct without white space
+    (fit, _), path = fit_of(labels), tmp_path_factory.getbasetemp() / "a.vec"
+    fit.save(path)
+    vectors = KeyedVectors.load_word2vec_format(path, datatype=np.float64)
+    assert vectors.index_to_key == ["".join("_" if c.isspace() else c for c in label) for label in labels]
+    assert np.array_equal(vectors.vectors, fit.coords)
+
+
+def test_other_tables_quote_a_carriage_return(tmp_path, capsys):
+    fit_of(["a\rb", "c", "d"])[0].save(tmp_path / "fit.npz")
+    assert main(["neighbors", str(tmp_path / "fit.npz"), "-k", "1"]) == 0
+    rows = csv.reader(io.StringIO(capsys.readouterr().out, newline=""), delimiter="\t")
+    assert [row[0] for row in rows] == ["label", "a\rb", "c", "d"]
+    tabulate([{"dim": 2, "stress": np.nan, "seconds": 0.1, "error": "a\rb"}], tmp_path / "fits.csv")
+    assert pd.read_csv(tmp_path / "fits.csv").fillna(-1).values.tolist() == [[2, -1, 0.1, "a\rb"]]
+
+
+@pytest.mark.filterwarnings("ignore:Some edges are listed")
+@pytest.mark.parametrize(("edge_weights", "used"), [("length", 2), ("strength", 8)])
+@pytest.mark.parametrize(("kind", "geometry"), [(nx.MultiGraph, "l1"), (nx.MultiDiGraph, "funk")])
+def test_graphml_keeps_the_repeated_edge_that_was_fitted(tmp_path, kind, geometry, edge_weights, used):
+    graph = kind([(*ends, {"weight": weight}) for weight in (4, 2, 8, 5) for ends in ("ab", "ba")])
+    hb.embed(graph, geometry, 1, edge_weights=edge_weights, effort=0.01).save(
+        tmp_path / "a.graphml", graph=graph
+    )
+    assert {weight for *_, weight in nx.read_graphml(tmp_path / "a.graphml").edges(data="weight")} == {used}
+    assert np.array_equal(
+        hb.read(tmp_path / "a.graphml").distances(edge_weights), hb.Dataset(graph).distances(edge_weights)
+    )
 
 
 def test_format_1_opens():
@@ -100,7 +173,16 @@ def test_gensim_loads_word2vec(fit, tmp_path):
 
 @pytest.mark.parametrize(
     ("labels", "name"),
-    [([7, "7"], "a.csv"), (["a b", "a_b"], "a.vec"), (["\x01", "b"], "a.graphml"), ([len, 1], "a.npz")],
+    [
+        ([7, "7"], "a.csv"),
+        (["a b", "a_b"], "a.vec"),
+        (["\x01", "b"], "a.graphml"),
+        ([len, 1], "a.npz"),
+        (["=1", "'=1"], "a.csv"),
+        (["\uffff", "b"], "a.graphml"),
+        (["\udc80", "b"], "a.tsv"),
+        (["\udc80", "b"], "a.vec"),
+    ],
 )
 def test_labels_that_a_format_cannot_hold(tmp_path, labels, name):
     with pytest.raises(hb.InputError, match="label"):

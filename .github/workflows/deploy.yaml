@@ -12,5 +12,8 @@ permissions:
 jobs:
   deploy:
     runs-on: ubuntu-latest
+    env:
+      # nbdev imports tools.pages as it makes a page.
+      PYTHONPATH: ${{ github.workspace }}
     steps:
       - uses: fastai/workflows/quarto-ghp3@master

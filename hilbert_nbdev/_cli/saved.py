@@ -5,18 +5,17 @@
 # %% auto #0
 __all__ = ['read_data', 'unicode_stdout', 'neighbors', 'plot']
 
-# %% ../../nbs/cli/saved.ipynb #001761a8
-import csv
+# %% ../../nbs/cli/saved.ipynb #5e5fbe2b
 import io
 import json
 import sys
 from collections.abc import Hashable
 from functools import partial
-from typing import Any, TextIO
+from typing import Any, Literal, TextIO
 
 import hilbert_nbdev as hb
 from .._base.arguments import one_of, warn
-from .._base.files import PICTURES, check_outputs
+from .._base.files import PICTURES, check_outputs, write_delimited
 from ..errors import InputError
 
 # %% ../../nbs/cli/saved.ipynb #91890adb
@@ -40,7 +39,7 @@ def _labels(fit: "hb.Embedding", words: list[str]) -> list[Hashable]:
     spelled = {str(label): label for label in fit.labels}
     return [word if word in fit._rows else spelled.get(word, word) for word in words] or list(fit.labels)
 
-# %% ../../nbs/cli/saved.ipynb #17df1778
+# %% ../../nbs/cli/saved.ipynb #40a6db5b
 def neighbors(file: str, labels: list[str] | None = None, raw_labels: bool = False, **options: Any) -> None:
     from hilbert_nbdev._result.tables import _as_text
 
@@ -52,12 +51,9 @@ def neighbors(file: str, labels: list[str] | None = None, raw_labels: bool = Fal
             for label, own in found
         }
         return print(json.dumps({"geometry": fit.geometry, "neighbors": lists}), flush=True)
-    writer = csv.writer(unicode_stdout(), delimiter="\t", lineterminator="\n")
     text = str if raw_labels else _as_text
-    writer.writerow(["label", "neighbor", "distance"])
-    writer.writerows(
-        [text(label), text(other), f"{distance:.6g}"] for label, own in found for other, distance in own
-    )
+    rows = ([text(label), text(other), f"{distance:.6g}"] for label, own in found for other, distance in own)
+    write_delimited(unicode_stdout(), [["label", "neighbor", "distance"], *rows], "\t")
     sys.stdout.flush()
 
 # %% ../../nbs/cli/saved.ipynb #5f3ce091
@@ -94,11 +90,11 @@ def _column(path: str, name: str | None) -> Any:
         warn(f"{path}: {words[0]!r} is no number, so the values of {name!r} are coloured as classes.")
     return column if words else column.map(partial(to_number, mark=decimal_mark(column)))
 
-# %% ../../nbs/cli/saved.ipynb #cbaba5ce
+# %% ../../nbs/cli/saved.ipynb #bcf8418f
 def plot(
     file: str,
     output: str,
-    view: str = "plane",
+    view: Literal["plane", "triangle", "shepard", "distortion", "history"] = "plane",
     data: str | None = None,
     attributes: str | None = None,
     **options: Any,

@@ -19,20 +19,25 @@ from .._base.files import replacing
 from ..figures import _COLOURS, use_style
 from ..geometry._spaces.registry import GEOMETRIES
 
-# %% ../../nbs/plot/curves.ipynb #3adbff6b
+# %% ../../nbs/plot/curves.ipynb #c413338c
+_CURVE_COLOURS = [*_COLOURS[:7], "#882255", "#999933", "0.55"]  # without yellow, too faint for a line
+_MARKERS = "osx+^vD*P<X>p"
+
+
 def geometry_style(name: str, own: int = 0) -> dict[str, Any]:
-    "How to draw a geometry's curve. `own` counts the user's geometries."
-    if name not in GEOMETRIES:
-        return {"color": "0.5", "marker": "*PXph"[own % 5], "label": name}
-    slot = list(GEOMETRIES).index(name)
-    return {"color": _COLOURS[slot], "marker": "osx+^vD"[slot], "markersize": 4.5, "label": name}
+    "How to draw a geometry's curve. `own` counts the user's geometries before this one."
+    slot = list(GEOMETRIES).index(name) if name in GEOMETRIES else len(GEOMETRIES) + own
+    colour, marker = _CURVE_COLOURS[slot % len(_CURVE_COLOURS)], _MARKERS[slot % len(_MARKERS)]
+    return {"color": colour, "marker": marker, "markersize": 4.5, "label": name}
 
-
+# %% ../../nbs/plot/curves.ipynb #5d540690
 def plot_comparison(table: pd.DataFrame, loss: str, floor: float, ax: Axes | None) -> Axes:
     ax = ax or plt.subplots(figsize=(6.5, 3.8), layout="constrained")[1]
     held_out, unit, lines = "held_out" in table, 100 if loss == "distortion" else 1, []
-    for own, (name, fits) in enumerate(table.groupby("geometry", sort=False)):
+    own = 0
+    for name, fits in table.groupby("geometry", sort=False):
         style = geometry_style(str(name), own)
+        own += name not in GEOMETRIES
         by_dim = (unit * fits[[loss, "held_out"][: 1 + held_out]].clip(lower=floor or 1e-30)).groupby(
             fits.dim
         )
@@ -48,7 +53,9 @@ def plot_comparison(table: pd.DataFrame, loss: str, floor: float, ax: Axes | Non
     ax.set_xticks(dims := table.dim.unique(), dims)
     ax.set_xticks([], minor=True)
     ax.set_title("Held-out pairs (solid) and fitted pairs (dotted)" * held_out)
-    legend = ax.legend(lines, table.geometry.unique(), loc="center left", bbox_to_anchor=(1, 0.5))
+    legend = ax.legend(
+        lines, table.geometry.unique(), loc="center left", bbox_to_anchor=(1, 0.5), ncols=1 + len(lines) // 16
+    )
     plt.setp(legend.get_texts(), parse_math=False)
     return ax
 

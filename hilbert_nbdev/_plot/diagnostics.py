@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_shepard', 'distortion_by_node', 'plot_distortion', 'plot_history']
 
-# %% ../../nbs/plot/diagnostics.ipynb #847e6209
+# %% ../../nbs/plot/diagnostics.ipynb #f5e8422a
 from collections.abc import Iterator
 from typing import Any, cast
 
@@ -15,18 +15,19 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .points import plot_points
+from .._result.queries import distance_rows
+from .._result.record import Record
+from ..data._given import as_dataset
 from ..data._graphs import Edges, adjacency
 from ..data._matrices import positions
 from ..data._sources.graph import MOST_DENSE, GraphRows
-from ..embedding import _Record
 from ..errors import InputError
 from ..geometry._arrays import Floats, Integers
-from ..recipes import _as_dataset
 
-# %% ../../nbs/plot/diagnostics.ipynb #ae7e47d7
-def _rows(fit: _Record, data: Any, most: int) -> Iterator[tuple[Integers, Floats, Floats]]:
+# %% ../../nbs/plot/diagnostics.ipynb #09f5ec4e
+def _rows(fit: Record, data: Any, most: int) -> Iterator[tuple[Integers, Floats, Floats]]:
     "At most `most` random sources, a few at a time, with their true and their modelled distances."
-    dataset = _as_dataset(data, None, None, None)
+    dataset = as_dataset(data, None, None, None)
     nodes = np.array(positions(fit.labels, dataset.labels, "point of the data"))
     matrix: Floats | GraphRows
     if isinstance(edges := dataset._data, Edges):
@@ -36,10 +37,10 @@ def _rows(fit: _Record, data: Any, most: int) -> Iterator[tuple[Integers, Floats
         matrix = dataset.distances()
     sources = np.random.default_rng(0).permutation(len(fit))[:most]
     for rows in np.array_split(sources, min(len(sources), 1 + len(sources) * len(dataset) // 2**22)):
-        yield rows, matrix[nodes[rows]][:, nodes], fit._table(rows)
+        yield rows, matrix[nodes[rows]][:, nodes], distance_rows(fit, rows)
 
-# %% ../../nbs/plot/diagnostics.ipynb #b3ac02bd
-def plot_shepard(fit: _Record, data: Any, ax: Axes | None) -> Axes:
+# %% ../../nbs/plot/diagnostics.ipynb #b1044d86
+def plot_shepard(fit: Record, data: Any, ax: Axes | None) -> Axes:
     most, parts = max(32, 2_000_000 // len(fit)), []
     for rows, true, fitted in _rows(fit, data, most):
         true[np.arange(len(rows)), rows] = np.nan
@@ -61,8 +62,8 @@ def plot_shepard(fit: _Record, data: Any, ax: Axes | None) -> Axes:
     ax.set_title(fit.geometry + f", pairs from {most:,} random sources" * (most < len(fit)), parse_math=False)
     return ax
 
-# %% ../../nbs/plot/diagnostics.ipynb #4d4ed40a
-def distortion_by_node(fit: _Record, data: Any) -> Floats:
+# %% ../../nbs/plot/diagnostics.ipynb #a814ae0e
+def distortion_by_node(fit: Record, data: Any) -> Floats:
     if fit.loss == "kl":
         raise InputError("A fit by kl does not model distances, so it has no distortion.")
     totals = np.zeros((2, len(fit)))
@@ -75,7 +76,7 @@ def distortion_by_node(fit: _Record, data: Any) -> Floats:
     return np.asarray(totals[0] / np.where(totals[1] > 0, totals[1], np.nan))
 
 
-def plot_distortion(fit: _Record, data: Any, ax: Axes | None) -> Axes:
+def plot_distortion(fit: Record, data: Any, ax: Axes | None) -> Axes:
     name = "distortion (%)" if len(fit) <= MOST_DENSE else "estimated distortion (%)"
     percent = pd.Series(100 * distortion_by_node(fit, data), name=name)
     worst = [fit.labels[row] for row in percent.nlargest(3).index]
@@ -86,8 +87,8 @@ def plot_distortion(fit: _Record, data: Any, ax: Axes | None) -> Axes:
         text.xyann = (5, lift)  # the worst points are often neighbours
     return ax
 
-# %% ../../nbs/plot/diagnostics.ipynb #55c3f519
-def plot_history(fit: _Record, ax: Axes | None) -> Axes:
+# %% ../../nbs/plot/diagnostics.ipynb #d8abbd02
+def plot_history(fit: Record, ax: Axes | None) -> Axes:
     ax = ax or plt.subplots(figsize=(5.5, 3.2), layout="constrained")[1]
     ax.plot(np.linspace(0, 1, len(fit.history) + 1)[1:], fit.history, label=fit.geometry)
     scale = "log" if min(fit.history, default=0) > 0 else "linear"

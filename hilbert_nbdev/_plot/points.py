@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_points']
 
-# %% ../../nbs/plot/points.ipynb #c6e6b5be
+# %% ../../nbs/plot/points.ipynb #f294368b
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -16,19 +16,20 @@ from matplotlib.collections import LineCollection
 
 from .._base.arguments import one_of
 from .colours import colour_values, scatter
+from .._result.queries import row_of
+from .._result.record import Record
+from ..data._given import as_dataset
 from ..data._matrices import positions
-from ..embedding import _Record
 from ..errors import InputError
 from ..figures import in_normed_plane, in_triangle, triangle
 from ..geometry._arrays import Floats, Integers, log_softmax
 from ..geometry._spaces.charts import from_plane
-from ..recipes import _as_dataset
 
-# %% ../../nbs/plot/points.ipynb #1fa8b308
+# %% ../../nbs/plot/points.ipynb #a488e4c3
 _AXIS_NAMES = {"plain": "coordinate", "simplex": "log-ratio", "hyperboloid": "Poincaré coordinate"}
 
 
-def _in_the_plane(embedding: _Record) -> Floats:
+def _in_the_plane(embedding: Record) -> Floats:
     points, model = embedding.coords, embedding._geometry.model
     if model == "simplex":
         points = from_plane(points) if embedding.dim != 2 else in_normed_plane(points)
@@ -54,7 +55,7 @@ def _set_apart(points: Floats, pieces: Integers, in_discs: bool) -> tuple[Floats
         x, height = x + sides[piece], max(height, sides[piece])
     return points + (centres - (0 if in_discs else (low + high) / 2))[pieces], centres
 
-# %% ../../nbs/plot/points.ipynb #06152e0f
+# %% ../../nbs/plot/points.ipynb #8cf8faf6
 _MOST_EDGES, _MOST_LABELS = 20_000, 300
 
 
@@ -73,11 +74,11 @@ def _some(count: int, most: int, what: str, remarks: list[str]) -> Any:
     return np.random.default_rng(0).choice(count, most, replace=False)
 
 
-def _graph_of(embedding: _Record, graph: Any) -> tuple[Integers, dict[Hashable, dict[Any, Any]]]:
+def _graph_of(embedding: Record, graph: Any) -> tuple[Integers, dict[Hashable, dict[Any, Any]]]:
     "The rows at the ends of the edges between embedded nodes, and those nodes' attributes."
     if graph is None:
         return np.empty((0, 2), np.int64), {}
-    edges: Any = _as_dataset(graph, "graph", None, None)._data
+    edges: Any = as_dataset(graph, "graph", None, None)._data
     rows = np.full(len(edges.labels), -1)
     rows[nodes := positions(embedding.labels, edges.labels, "node of the graph")] = np.arange(len(embedding))
     ends = np.stack([rows[edges.sources], rows[edges.targets]], 1)
@@ -85,8 +86,8 @@ def _graph_of(embedding: _Record, graph: Any) -> tuple[Integers, dict[Hashable, 
     own = ({"degree": degrees[node]} | (edges.attributes[node] if edges.attributes else {}) for node in nodes)
     return ends[(ends >= 0).all(1)], dict(zip(embedding.labels, own, strict=True))
 
-# %% ../../nbs/plot/points.ipynb #286f3c1a
-def _frame(embedding: _Record, ax: Axes, view: str, remarks: list[str]) -> tuple[Floats, Floats]:
+# %% ../../nbs/plot/points.ipynb #b6659c5d
+def _frame(embedding: Record, ax: Axes, view: str, remarks: list[str]) -> tuple[Floats, Floats]:
     "Draws the frame. Returns each point's place within its piece, and the shift that sets that piece apart."
     model, points = embedding._geometry.model, _in_the_plane(embedding)
     if one_of("view", view, ("plane", "triangle")) == "triangle":
@@ -109,15 +110,15 @@ def _frame(embedding: _Record, ax: Axes, view: str, remarks: list[str]) -> tuple
     ax.set_aspect("equal", adjustable="datalim")
     return points, moved - points
 
-# %% ../../nbs/plot/points.ipynb #257baa0e
-def _named(embedding: _Record, labels: bool | Iterable[Hashable] | None) -> list[Hashable]:
+# %% ../../nbs/plot/points.ipynb #3c30595a
+def _named(embedding: Record, labels: bool | Iterable[Hashable] | None) -> list[Hashable]:
     if labels is None or isinstance(labels, bool):
         return list(embedding.labels) if labels else []
     return [labels] if isinstance(labels, str) else list(labels)
 
 
 def plot_points(
-    embedding: _Record,
+    embedding: Record,
     ax: Axes | None,
     edges: Iterable[tuple[Hashable, Hashable]],
     labels: bool | Iterable[Hashable],
@@ -126,10 +127,10 @@ def plot_points(
     view: str = "plane",
 ) -> Axes:
     ends, attributes = _graph_of(embedding, graph)
-    listed = [(embedding._row(a), embedding._row(b)) for a, b, *_ in edges]
+    listed = [(row_of(embedding, a), row_of(embedding, b)) for a, b, *_ in edges]
     ends = np.vstack([ends, np.array(listed, np.int64).reshape(-1, 2)])
     named = _named(embedding, labels)
-    named_rows = [embedding._row(label) for label in named]
+    named_rows = [row_of(embedding, label) for label in named]
     values = colour_values(color, embedding.labels, attributes)
 
     ax = ax or plt.subplots(figsize=(6, 6), layout="constrained")[1]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ENDINGS', 'written_names', 'export']
 
-# %% ../../nbs/result/exports.ipynb #8f46a2da
+# %% ../../nbs/result/exports.ipynb #fed736e4
 import os
 import re
 from collections import Counter
@@ -13,69 +13,78 @@ from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from .._base.arguments import warn
 from .._base.files import checked_output, replacing
-from .tables import write_table
+from .archive import write_archive
+from .record import Record
+from .tables import _as_text, column_names, write_table
+from ..data._given import as_dataset
 from ..data._graphs import Edges
 from ..data._matrices import positions
 from ..data.dataset import Dataset
-from ..embedding import Embedding
 from ..errors import InputError
-from ..saving import _write
 
-# %% ../../nbs/result/exports.ipynb #25fe10a2
-_WORD2VEC = (".vec", ".w2v", ".txt")
-ENDINGS = (".csv", ".tsv", ".npz", ".graphml", *_WORD2VEC)
+# %% ../../nbs/result/exports.ipynb #e3462095
+_TABLES, _WORD2VEC = (".csv", ".tsv"), (".vec", ".w2v", ".txt")
+ENDINGS = (*_TABLES, ".npz", ".graphml", *_WORD2VEC)
+_NOT_UTF8, _NOT_XML = r"[\ud800-\udfff]", r"[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
-def written_names(labels: Sequence[Hashable], path: str | os.PathLike[str]) -> list[str]:
-    ending, names = Path(path).suffix.lower(), [str(label) for label in labels]
+def written_names(
+    labels: Sequence[Hashable], path: str | os.PathLike[str], raw_labels: bool = False
+) -> list[str]:
+    ending = Path(path).suffix.lower()
+    names = list(map(_as_text if ending in _TABLES and not raw_labels else str, labels))
+    if ending == ".npz":
+        return names
     if ending in _WORD2VEC:
         names = [re.sub(r"\s", "_", name) or "_" for name in names]
-    if ending == ".graphml" and (
-        bad := [name for name in names if re.search(r"[\0-\x08\x0b\x0c\x0e-\x1f]", name)]
-    ):
-        raise InputError(f"XML cannot hold the label {bad[0]!r}. Save as .npz.")
-    if ending != ".npz" and len(set(names)) < len(names):
-        raise InputError(
-            f"Two labels would both be written as {Counter(names).most_common(1)[0][0]!r}. Save as .npz."
-        )
+    medium, unwritable = ("XML", _NOT_XML) if ending == ".graphml" else ("UTF-8", _NOT_UTF8)
+    if bad := next(filter(re.compile(unwritable).search, names), None):
+        raise InputError(f"{medium} cannot hold the label {bad!r}. Save as .npz.")
+    if len(set(names)) < len(names):
+        twice = Counter(names).most_common(1)[0][0]
+        raise InputError(f"Two labels would both be written as {twice!r}. Save as .npz.")
     return names
 
-
-def _write_graphml(embedding: Embedding, names: list[str], graph: Any, stream: BinaryIO) -> None:
+# %% ../../nbs/result/exports.ipynb #a2f44eea
+def _write_graphml(fit: Record, names: list[str], graph: Any, stream: BinaryIO) -> None:
     import networkx as nx
 
-    edges = (
-        graph if graph is None else (graph if isinstance(graph, Dataset) else Dataset(graph, "graph"))._data
-    )
+    is_read = isinstance(graph, Dataset)
+    edges = None if graph is None else (graph if is_read else as_dataset(graph, "graph", None, None))._data
     result: Any = nx.DiGraph() if isinstance(edges, Edges) and edges.directed else nx.Graph()
-    result.graph.update(geometry=embedding.geometry, dim=embedding.dim, scale=float(embedding.scale))
-    columns = embedding._columns()
-    for name, row in zip(names, embedding.coords.tolist(), strict=True):
+    result.graph.update(geometry=fit.geometry, dim=fit.dim, scale=float(fit.scale))
+    columns = column_names(fit)
+    for name, row in zip(names, fit.coords.tolist(), strict=True):
         result.add_node(name, **dict(zip(columns, row, strict=True)))
     if isinstance(edges, Edges):
-        own = [names[row] for row in positions(edges.labels, embedding.labels, "point")]
-        listed = zip(edges.sources, edges.targets, edges.weights.tolist(), strict=True)
-        result.add_weighted_edges_from((own[a], own[b], weight) for a, b, weight in listed)
+        own = [names[row] for row in positions(edges.labels, fit.labels, "point")]
+        shorter = np.fmax if fit._origin.edge_weights == "strength" else np.fmin
+        for a, b, weight in zip(edges.sources, edges.targets, edges.weights.tolist(), strict=True):
+            if earlier := result.get_edge_data(own[a], own[b]):
+                weight = float(shorter(weight, earlier["weight"]))
+            result.add_edge(own[a], own[b], weight=weight)
     nx.write_graphml_xml(result, stream, named_key_ids=True)
 
-
-def export(embedding: Embedding, path: str | os.PathLike[str], raw_labels: bool, graph: Any) -> None:
+# %% ../../nbs/result/exports.ipynb #3671c9c4
+def export(fit: Record, path: str | os.PathLike[str], raw_labels: bool, graph: Any) -> None:
     target, ending = checked_output(path, ENDINGS), Path(path).suffix.lower()
-    names = written_names(embedding.labels, path)
-    if ending in (".csv", ".tsv"):
-        return write_table(embedding, path, raw_labels)
-    if changed := [name for name, label in zip(names, embedding.labels, strict=True) if name != str(label)]:
+    names = written_names(fit.labels, path, raw_labels)
+    if ending in _TABLES:
+        return write_table(fit, path, raw_labels)
+    if changed := [name for name, label in zip(names, fit.labels, strict=True) if name != str(label)]:
         warn(
             f"word2vec labels cannot hold white space, so {len(changed)} were changed, as in {changed[0]!r}."
         )
     with replacing(target) as stream:
         if ending == ".npz":
-            _write(embedding, stream.buffer)
+            write_archive(fit, stream.buffer)
         elif ending == ".graphml":
-            _write_graphml(embedding, names, graph, stream.buffer)
+            _write_graphml(fit, names, graph, stream.buffer)
         else:
-            print(*embedding.coords.shape, file=stream)
-            for name, row in zip(names, embedding.coords.tolist(), strict=True):
+            print(*fit.coords.shape, file=stream)
+            for name, row in zip(names, fit.coords.tolist(), strict=True):
                 print(name, *row, file=stream)
