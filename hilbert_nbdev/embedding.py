@@ -29,7 +29,7 @@ Neighbors: TypeAlias = queries.Neighbors
 _Direction: TypeAlias = Literal["out", "in"]
 _Known: TypeAlias = "ArrayLike | sparray | spmatrix | Mapping[Any, float] | Sequence[Mapping[Any, float]]"
 
-# %% ../nbs/embedding.ipynb #472cd74a
+# %% ../nbs/embedding.ipynb #06ff59b6
 class Embedding(Record):
     """Coordinates for labelled points in some geometry, as `embed` and `load` return them.
 
@@ -439,6 +439,7 @@ class Embedding(Record):
         ...     path.read_text().splitlines()[0]
         'label,x0,x1'
         """
+        exports.written_names(self.labels, path, raw_labels)  # refuses labels that would not read back
         tables.write_table(self, path, raw_labels)
 
     def save(

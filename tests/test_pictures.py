@@ -13,6 +13,7 @@ from hilbert_nbdev._cli.saved import _column
 from hilbert_nbdev._plot import diagnostics
 from hilbert_nbdev._plot.curves import geometry_style, plot_comparison
 from hilbert_nbdev.cli import main
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 CLUB = nx.karate_club_graph()
 

@@ -64,6 +64,7 @@ def fit_of(labels):
 @quick(60)
 @given(AWKWARD, st.sampled_from([("a.csv", ","), ("a.tsv", "\t")]))
 @example(["a\rb", "c\r", "\r\n"], ("a.csv", ","))
+@example(["#a", "%b", " #c"], ("a.tsv", "\t"))
 def test_tables_read_back(tmp_path_factory, labels, form):
     (fit, _), path = fit_of(labels), tmp_path_factory.getbasetemp() / form[0]
     fit.save(path, raw_labels=True)
@@ -71,6 +72,19 @@ def test_tables_read_back(tmp_path_factory, labels, form):
         _, *rows = csv.reader(stream, delimiter=form[1])
     assert [[row[0], *map(float, row[1:])] for row in rows] == fit.to_frame().reset_index().values.tolist()
     assert pd.read_csv(path, sep=form[1], dtype=str, na_filter=False).label.tolist() == labels
+
+
+@quick(60)
+@given(AWKWARD, st.sampled_from(["a.csv", "a.tsv"]))
+@example(["#a", "%b", " #c"], "a.csv")
+def test_our_reader_takes_our_tables(tmp_path_factory, labels, name):
+    # It looks for comments line by line, even inside quotes, so these labels keep to one line.
+    labels = [f"{''.join(label.splitlines())}x{number}" for number, label in enumerate(labels)]
+    (fit, _), path = fit_of(labels), tmp_path_factory.getbasetemp() / name
+    fit.save(path, raw_labels=True)
+    table = hb.read(path, kind="features")
+    assert list(table.labels) == [label.strip() for label in labels]
+    assert np.allclose(table.distances(), fit.pairwise())
 
 
 @quick(60)
@@ -188,6 +202,12 @@ def test_labels_that_a_format_cannot_hold(tmp_path, labels, name):
     with pytest.raises(hb.InputError, match="label"):
         hb.embed(hb.Dataset([2], labels=labels), effort=0.001).save(tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("labels", [[7, "7"], ["\udc80", "b"]])
+def test_to_csv_refuses_such_labels_too(tmp_path, labels):
+    with pytest.raises(hb.InputError, match="label"):
+        hb.embed(hb.Dataset([2], labels=labels), effort=0.001).to_csv(tmp_path / "a.csv")
 
 
 @pytest.mark.filterwarnings("ignore:word2vec")

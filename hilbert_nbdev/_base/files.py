@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['PICTURES', 'replacing', 'checked_output', 'refuse_to_overwrite', 'check_outputs', 'delimiter_of', 'write_delimited']
 
-# %% ../../nbs/base/files.ipynb #d236e958
+# %% ../../nbs/base/files.ipynb #b8114eed
 import csv
 import os
+import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -66,7 +67,10 @@ def check_outputs(inputs: list[str], *outputs: tuple[str | None, Collection[str]
     for source, target in product(inputs, targets):
         refuse_to_overwrite(source, target)
 
-# %% ../../nbs/base/files.ipynb #ebfe343d
+# %% ../../nbs/base/files.ipynb #f93e2552
+_MISREAD = re.compile(r"\r|^\s*[#%]")
+
+
 def delimiter_of(path: str | os.PathLike[str]) -> str:
     return {".csv": ",", ".tsv": "\t"}[Path(path).suffix.lower()]
 
@@ -75,4 +79,6 @@ def write_delimited(stream: TextIO, rows: Iterable[Sequence[object]], delimiter:
     plain = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
     quoted = csv.writer(stream, plain.dialect, quoting=csv.QUOTE_NONNUMERIC)
     for row in rows:
-        (quoted if any(isinstance(cell, str) and "\r" in cell for cell in row) else plain).writerow(row)
+        (quoted if any(isinstance(cell, str) and _MISREAD.search(cell) for cell in row) else plain).writerow(
+            row
+        )
