@@ -67,7 +67,7 @@ def check_outputs(inputs: list[str], *outputs: tuple[str | None, Collection[str]
     for source, target in product(inputs, targets):
         refuse_to_overwrite(source, target)
 
-# %% ../../nbs/base/files.ipynb #f93e2552
+# %% ../../nbs/base/files.ipynb #16e7fd92
 _MISREAD = re.compile(r"\r|^\s*[#%]")
 
 
@@ -79,6 +79,5 @@ def write_delimited(stream: TextIO, rows: Iterable[Sequence[object]], delimiter:
     plain = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
     quoted = csv.writer(stream, plain.dialect, quoting=csv.QUOTE_NONNUMERIC)
     for row in rows:
-        (quoted if any(isinstance(cell, str) and _MISREAD.search(cell) for cell in row) else plain).writerow(
-            row
-        )
+        needs_quotes = any(isinstance(cell, str) and _MISREAD.search(cell) for cell in row)
+        (quoted if needs_quotes else plain).writerow(row)
