@@ -18,7 +18,7 @@ import numpy as np
 from graphs import barabasi_albert
 from measuring import report, timed
 
-from hilbert_nbdev.data._sources.paths import GraphRows
+from hilbert_nbdev.data._sources.paths import ShortestPaths
 from hilbert_nbdev.fit._annealing import State
 from hilbert_nbdev.fit._losses.registry import LOSSES
 from hilbert_nbdev.fit._numba.streaming import StreamingEngine
@@ -33,13 +33,13 @@ def stepper(problem: Problem, threads: int, count: int) -> Any:
     "Takes `count` whole steps, with the loss and Adam, on rows that were searched for already."
     rng, engine = np.random.default_rng(0), StreamingEngine(problem, threads)
     engine.load(State(rng.normal(0, 0.2, (problem.n, DIM + 1)), 1.0))
-    problem.targets.paths.fill(np.arange(ROUND_ROWS), engine.task.targets, problem.unit, -1)
+    problem.source.fill(np.arange(ROUND_ROWS), engine.task.targets, problem.unit)
     steps = settings(problem, 0.2, 1, np.full(count, 0.5), rng.integers(ROUND_ROWS, size=(count, 16)))
-    return partial(engine._run, steps, steps.rows, 0)
+    return partial(engine._run, steps, steps.rows)
 
 
 def costs(n: int) -> Iterator[dict[str, Any]]:
-    problem = Problem(GEOMETRIES["hilbert"], DIM, LOSSES["stress"], GraphRows(barabasi_albert(n), None, None))
+    problem = Problem(GEOMETRIES["hilbert"], DIM, LOSSES["stress"], ShortestPaths(barabasi_albert(n)))
     count = 2_000_000 // n
     one, other, both = (stepper(problem, threads, count) for threads in (1, 1, 2))
     with ThreadPoolExecutor(2) as pool:

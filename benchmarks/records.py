@@ -9,14 +9,14 @@ from typing import Any
 from measuring import Row, report, timed
 
 import hilbert_nbdev as hb
+from hilbert_nbdev.fit._solve import warm_up
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
-from hilbert_nbdev.recipes import _warm_up
 
 GRAPHS, EFFORT = ("csphd", "facebook", "power", "usca312"), 8
 
 
 def case(data: Path, name: str, geometry: str, effort: float, score: str, **options: Any) -> Row:
-    _warm_up()
+    warm_up()
     graph = hb.read(data / f"{name}.edgelist")
     runs = [
         timed(partial(hb.embed, graph, geometry, 10, effort=effort, seed=seed, progress=False, **options))

@@ -17,7 +17,7 @@ from measuring import Row, report, timed
 from scipy import sparse
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.data._sources.paths import GraphRows
+from hilbert_nbdev.data._sources.paths import ShortestPaths
 
 DIM, MAKERS = 16, {"BA": graphs.barabasi_albert, "roads": graphs.roads}
 LARGE = (("BA", 100_000), ("BA", 1_000_000), ("roads", 250_000))
@@ -69,14 +69,14 @@ def baselines(data: Any) -> Iterator[Row]:
             hb.read(data / "power.edgelist").distances() == 1, dtype=float
         )
     for (name, n), lengths in cases.items():
-        yield {"input": name, "n": n} | graphs.baselines(lengths, GraphRows(lengths, None, None).held_out)
+        yield {"input": name, "n": n} | graphs.baselines(lengths, ShortestPaths(lengths).held_out)
 
 
 def draws(_: Any) -> Iterator[Row]:
     "How well hubs serve as landmarks depends on the draw of the graph."
     for seed in (1, 2, 3):
         lengths = graphs.barabasi_albert(100_000, seed)
-        rivals = graphs.baselines(lengths, GraphRows(lengths, None, None).held_out)
+        rivals = graphs.baselines(lengths, ShortestPaths(lengths).held_out)
         ours = {
             geometry: fitted(lengths, geometry, "distortion")["value"] for geometry in ("hilbert", "linf")
         }

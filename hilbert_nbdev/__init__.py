@@ -10,13 +10,14 @@ import lazy_loader as _lazy_loader
 
 __version__ = "0.1.0"
 
-# %% ../nbs/package.ipynb #2c2069e8
+# %% ../nbs/package.ipynb #bdeba969
 _MODULES = {
     "recipes": "embed",
     "embedding": "Embedding",
     "saving": "load",
     "data.readers": "read",
     "data.dataset": "Dataset",
+    "geometry._spaces.custom": "Geometry",
     "fit.paper": "PaperRecipe",
     "fit.progress": "Progress",
     "clustering": "k_means k_center Clustering",

@@ -7,6 +7,7 @@ from .embedding import Embedding
 from .saving import load
 from .data.readers import read
 from .data.dataset import Dataset
+from .geometry._spaces.custom import Geometry
 from .fit.paper import PaperRecipe
 from .fit.progress import Progress
 from .clustering import k_means
@@ -75,6 +76,7 @@ __all__ = [
     "Ellipsoid",
     "Embedder",
     "Embedding",
+    "Geometry",
     "HyperbolicVoronoi",
     "InputError",
     "InputWarning",

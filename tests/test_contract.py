@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from hilbert_nbdev.data._sources.matrix import Matrix
 from hilbert_nbdev.fit._annealing import State
 from hilbert_nbdev.fit._losses.registry import LOSSES
 from hilbert_nbdev.fit._numba import loop
@@ -56,8 +57,8 @@ def awkward_problem(geometry, loss, rng):
     targets = np.where(rng.random((n, n)) < 0.1, np.nan, rng.uniform(0.5, 3, (n, n)))
     np.fill_diagonal(targets, 0)
     if loss.name == "kl":
-        return Problem(geometry, 4, loss, targets / np.nansum(targets, 1, keepdims=True))
-    return Problem(geometry, 4, loss, targets, weights=rng.random((n, n)), directed=True)
+        return Problem(geometry, 4, loss, Matrix(targets / np.nansum(targets, 1, keepdims=True), are_probabilities=True))
+    return Problem(geometry, 4, loss, Matrix(targets, rng.random((n, n)), directed=True))
 
 
 @each_geometry
@@ -85,7 +86,7 @@ def test_kernel_agrees_with_autograd(geometry, loss, temperature):
     )
     targets, weights = (
         torch.tensor(np.vstack([matrix[rows[:8]], (matrix.T if problem.two_way else matrix)[rows[8:]]]))
-        for matrix in problem.block(slice(0, problem.n))
+        for matrix in problem.source.block(slice(0, problem.n))[1:3]
     )
     sums, counts = loss.rows(problem.unit * fitted, targets, weights)
     unit = problem.unit**loss.unit_power

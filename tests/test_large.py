@@ -17,18 +17,18 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 import hilbert_nbdev as hb
-from hilbert_nbdev import recipes
 from hilbert_nbdev.cli import main
 from hilbert_nbdev.data._paths import Paths
-from hilbert_nbdev.data._sources.paths import MOST_DENSE, GraphRows
-from hilbert_nbdev.fit import _checkpoint
+from hilbert_nbdev.data._sources.matrix import MOST_DENSE
+from hilbert_nbdev.data._sources.walks import Walks
+from hilbert_nbdev.fit import _checkpoint, _solve
 from hilbert_nbdev.fit._annealing import State
 from hilbert_nbdev.fit._losses.registry import LOSSES
 from hilbert_nbdev.fit._numba import loop
-from hilbert_nbdev.fit._numba.by_pairs import WalkingEngine
+from hilbert_nbdev.fit._numba.by_pairs import PairEngine
 from hilbert_nbdev.fit._problem import Problem
 from hilbert_nbdev.fit._schedule import MOMENTUM, Steps, curvature_of
-from hilbert_nbdev.fit._torch.trainer import TorchWalkingEngine
+from hilbert_nbdev.fit._torch.trainer import TorchPairEngine
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 WEB = nx.barabasi_albert_graph(600, 2, seed=0)
@@ -75,10 +75,10 @@ def test_torch_samples_too(loss):
 @pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)
 def test_the_sampled_kl_kernel_agrees_with_autograd(geometry):
     arcs = nx.to_scipy_sparse_array(nx.gnp_random_graph(300, 0.01, seed=0, directed=True), dtype=float)
-    problem = Problem(geometry, 4, LOSSES["kl"], GraphRows(arcs, 2, 1))
+    problem = Problem(geometry, 4, LOSSES["kl"], Walks(arcs, 2))
     start = State(np.random.default_rng(0).normal(0, 0.3, (300, geometry.n_parameters(4))), curvature_of(0.7))
     step = Steps(np.array([[5]]), *np.array([[0], [0.9], [0.2], [0], [0], [0]]))
-    ours, theirs = WalkingEngine(problem, 2), TorchWalkingEngine(problem, torch.device("cpu"))
+    ours, theirs = PairEngine(problem, 2), TorchPairEngine(problem, torch.device("cpu"))
     ours.load(start), theirs.load(start)
     assert ours.advance(step) == pytest.approx(theirs.advance(step), rel=1e-4)
     gradient, expected = (
@@ -92,11 +92,11 @@ def test_the_sampled_kl_kernel_agrees_with_autograd(geometry):
 
 
 def test_scores_come_from_sources_that_training_never_used(monkeypatch):
-    used, fill, measure = [], Paths.fill, recipes.measure
+    used, fill, measure = [], Paths.fill, _solve.measure
     monkeypatch.setattr(
         Paths, "fill", lambda self, sources, *a, **k: used[-1].update(sources) or fill(self, sources, *a, **k)
     )
-    monkeypatch.setattr(recipes, "measure", lambda *a: used.append(set()) or measure(*a))
+    monkeypatch.setattr(_solve, "measure", lambda *a: used.append(set()) or measure(*a))
     used.append(set())
     fit = hb.embed(WEB, sampled=True, effort=0.1)
     training, scoring = used
@@ -137,9 +137,9 @@ def test_tiny_and_empty_graphs_can_be_sampled():
     assert hb.embed(nx.path_graph(3), sampled=True, effort=0.1).distance(0, 2) == pytest.approx(2, rel=0.05)
     with pytest.raises(hb.InputError, match="nothing to fit"):
         hb.embed(nx.empty_graph(MOST_DENSE + 1))
-    for data, options in [(1.5 - 1.5 * np.eye(3), {}), (WEB, {"solver": hb.PaperRecipe(0.1)})]:
-        with pytest.raises(hb.InputError, match="Only a graph"):
-            hb.embed(data, sampled=True, **options)
+    for options in ({"pair_weights": np.ones((600, 600))}, {"solver": hb.PaperRecipe(0.1)}):
+        with pytest.raises(hb.InputError, match="cannot be sampled"):
+            hb.embed(WEB, sampled=True, **options)
 
 
 def test_estimates_say_so_everywhere(write, tmp_path, capsys):

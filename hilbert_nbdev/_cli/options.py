@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import hilbert_nbdev as hb
-from ..fit._losses import LOSSES
+from ..fit._losses.registry import LOSSES
 from ..geometry._spaces.registry import GEOMETRIES
 
 # %% ../../nbs/cli/options.ipynb #ab1fa02d

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['geometry_style', 'plot_comparison', 'save_figure']
 
-# %% ../../nbs/plot/curves.ipynb #d59043b0
+# %% ../../nbs/plot/curves.ipynb #6af84d09
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 
 from .._base.files import replacing
 from ..figures import _COLOURS, use_style
+from ..fit._losses.registry import score_format
 from ..geometry._spaces.registry import GEOMETRIES
 
 # %% ../../nbs/plot/curves.ipynb #c413338c
@@ -30,10 +31,10 @@ def geometry_style(name: str, own: int = 0) -> dict[str, Any]:
     colour, marker = _CURVE_COLOURS[slot % len(_CURVE_COLOURS)], _MARKERS[slot % len(_MARKERS)]
     return {"color": colour, "marker": marker, "markersize": 4.5, "label": name}
 
-# %% ../../nbs/plot/curves.ipynb #5d540690
+# %% ../../nbs/plot/curves.ipynb #aa5d37d1
 def plot_comparison(table: pd.DataFrame, loss: str, floor: float, ax: Axes | None) -> Axes:
     ax = ax or plt.subplots(figsize=(6.5, 3.8), layout="constrained")[1]
-    held_out, unit, lines = "held_out" in table, 100 if loss == "distortion" else 1, []
+    held_out, unit, lines = "held_out" in table, 100 if score_format(loss).endswith("%") else 1, []
     own = 0
     for name, fits in table.groupby("geometry", sort=False):
         style = geometry_style(str(name), own)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_shepard', 'distortion_by_node', 'plot_distortion', 'plot_history']
 
-# %% ../../nbs/plot/diagnostics.ipynb #f5e8422a
+# %% ../../nbs/plot/diagnostics.ipynb #5c55692e
 from collections.abc import Iterator
 from typing import Any, cast
 
@@ -18,32 +18,40 @@ from .points import plot_points
 from .._result.queries import distance_rows
 from .._result.record import Record
 from ..data._given import as_dataset
-from ..data._graphs import Edges, adjacency
+from ..data._kinds.form import Request
 from ..data._matrices import positions
-from ..data._sources.graph import MOST_DENSE, GraphRows
+from ..data._sources.matrix import MOST_DENSE
+from ..data._sources.source import Access, row_slices
+from ..data._sources.streamed import ArrayRows
 from ..errors import InputError
 from ..geometry._arrays import Floats, Integers
 
-# %% ../../nbs/plot/diagnostics.ipynb #09f5ec4e
-def _rows(fit: Record, data: Any, most: int) -> Iterator[tuple[Integers, Floats, Floats]]:
-    "At most `most` random sources, a few at a time, with their true and their modelled distances."
+# %% ../../nbs/plot/diagnostics.ipynb #6c404178
+def _pairs(fit: Record, data: Any, most: int) -> Iterator[tuple[Integers, Integers | None, Floats, Floats]]:
+    "Rows, columns, true and modelled distances, in portions. Without columns: whole rows, `most` in all."
     dataset = as_dataset(data, None, None, None)
-    nodes = np.array(positions(fit.labels, dataset.labels, "point of the data"))
-    matrix: Floats | GraphRows
-    if isinstance(edges := dataset._data, Edges):
-        lengths = adjacency(edges, fit._origin.edge_weights, edges.directed and fit._origin.directed)
-        matrix = GraphRows(lengths, None, None)
-    else:
-        matrix = dataset.distances()
-    sources = np.random.default_rng(0).permutation(len(fit))[:most]
-    for rows in np.array_split(sources, min(len(sources), 1 + len(sources) * len(dataset) // 2**22)):
-        yield rows, matrix[nodes[rows]][:, nodes], distance_rows(fit, rows)
+    form, nodes = dataset._form, np.array(positions(fit.labels, dataset.labels, "point of the data"))
+    request = Request(False, fit._origin.directed or not form.edges, fit._origin.edge_weights)
+    source = form.sampled(request) if form.edges or form.is_large(request) else ArrayRows(dataset.distances())
+    if source.access == Access.PAIRS:
+        (place := np.full(source.n, -1))[nodes] = np.arange(len(fit))
+        for block in source.blocks():
+            ends = np.stack([place[block.rows], place[np.ravel(block.columns)]])  # type: ignore[arg-type]
+            rows, columns = ends[:, (kept := (ends >= 0).all(0))]
+            fitted = fit.scale * fit._geometry.distance(fit.coords[rows], fit.coords[columns])
+            yield rows, columns, block.targets[kept], fitted[:, None]
+        return
+    chosen = np.random.default_rng(0).permutation(len(fit))[:most]
+    for rows in (chosen[part] for part in row_slices(len(chosen), source.n, 2**22)):
+        true = source.rows(nodes[rows])[:, nodes]
+        true[np.arange(len(rows)), rows] = np.nan
+        yield rows, None, true, distance_rows(fit, rows)
 
-# %% ../../nbs/plot/diagnostics.ipynb #b1044d86
+# %% ../../nbs/plot/diagnostics.ipynb #6eb35159
 def plot_shepard(fit: Record, data: Any, ax: Axes | None) -> Axes:
     most, parts = max(32, 2_000_000 // len(fit)), []
-    for rows, true, fitted in _rows(fit, data, most):
-        true[np.arange(len(rows)), rows] = np.nan
+    for _, columns, true, fitted in _pairs(fit, data, most):
+        most = most if columns is None else len(fit)
         parts.append(np.stack([true, fitted])[:, np.isfinite(true) & np.isfinite(fitted)])
     true, fitted = np.hstack(parts)
     ax = ax or plt.subplots(figsize=(5, 4), layout="constrained")[1]
@@ -56,23 +64,23 @@ def plot_shepard(fit: Record, data: Any, ax: Axes | None) -> Axes:
         cells = ax.pcolormesh(across, up, np.ma.masked_equal(counts.T, 0), norm="log", rasterized=True)
         ax.figure.colorbar(cells, ax=ax, label="pairs")
         ax.use_sticky_edges = False
-    if fit.loss != "kl":  # which does not aim at the distances themselves
+    if not fit._loss.is_softmax:  # which does not aim at the distances themselves
         ax.axline((0, 0), slope=1, color="0.3", linewidth=0.8)
     ax.set(xlabel="distance in the data", ylabel="distance in the embedding")
     ax.set_title(fit.geometry + f", pairs from {most:,} random sources" * (most < len(fit)), parse_math=False)
     return ax
 
-# %% ../../nbs/plot/diagnostics.ipynb #a814ae0e
+# %% ../../nbs/plot/diagnostics.ipynb #cba5010e
 def distortion_by_node(fit: Record, data: Any) -> Floats:
-    if fit.loss == "kl":
-        raise InputError("A fit by kl does not model distances, so it has no distortion.")
+    if fit._loss.is_softmax:
+        raise InputError(f"A fit by {fit.loss} does not model distances, so it has no distortion.")
     totals = np.zeros((2, len(fit)))
-    for rows, true, fitted in _rows(fit, data, len(fit) if len(fit) <= MOST_DENSE else 256):
+    for rows, columns, true, fitted in _pairs(fit, data, len(fit) if len(fit) <= MOST_DENSE else 256):
         counts = (true > 0) & (true < np.inf)
         errors = abs(np.divide(fitted, true, out=np.ones_like(true), where=counts) - 1)
         for total, part in zip(totals, (errors, counts), strict=True):
-            total += part.sum(0)
-            total[rows] += part.sum(1)
+            total += part.sum(0) if columns is None else np.bincount(columns, part[:, 0], len(fit))
+            total += np.bincount(rows, part.sum(1), len(fit))
     return np.asarray(totals[0] / np.where(totals[1] > 0, totals[1], np.nan))
 
 

@@ -55,7 +55,7 @@ def _set_apart(points: Floats, pieces: Integers, in_discs: bool) -> tuple[Floats
         x, height = x + sides[piece], max(height, sides[piece])
     return points + (centres - (0 if in_discs else (low + high) / 2))[pieces], centres
 
-# %% ../../nbs/plot/points.ipynb #8cf8faf6
+# %% ../../nbs/plot/points.ipynb #689f4b22
 _MOST_EDGES, _MOST_LABELS = 20_000, 300
 
 
@@ -78,7 +78,7 @@ def _graph_of(embedding: Record, graph: Any) -> tuple[Integers, dict[Hashable, d
     "The rows at the ends of the edges between embedded nodes, and those nodes' attributes."
     if graph is None:
         return np.empty((0, 2), np.int64), {}
-    edges: Any = as_dataset(graph, "graph", None, None)._data
+    edges: Any = as_dataset(graph, "graph", None, None)._form.edges
     rows = np.full(len(edges.labels), -1)
     rows[nodes := positions(embedding.labels, edges.labels, "node of the graph")] = np.arange(len(embedding))
     ends = np.stack([rows[edges.sources], rows[edges.targets]], 1)

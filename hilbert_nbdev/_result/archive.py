@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['write_archive', 'read_archive']
 
-# %% ../../nbs/result/archive.ipynb #e19fe21c
+# %% ../../nbs/result/archive.ipynb #6866ca7b
 import datetime
 import json
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -17,6 +17,9 @@ import numpy as np
 from .record import Origin, Record
 from ..data._formats.containers import open_zip, read_array
 from ..errors import InputError
+from ..fit._losses.loss import Loss
+from ..fit._losses.registry import as_loss
+from ..geometry._spaces.custom import as_space
 from ..geometry._spaces.registry import GEOMETRIES, Space
 
 # %% ../../nbs/result/archive.ipynb #188a3630
@@ -62,7 +65,7 @@ def _decoded(stored: Any) -> Any:
             raise ValueError(f"a label has the unknown type {stored}")
     return stored
 
-# %% ../../nbs/result/archive.ipynb #98699e0a
+# %% ../../nbs/result/archive.ipynb #7e2b2d07
 _NAME, _VERSION = "hilbert_nbdev embedding", 1
 
 
@@ -70,7 +73,7 @@ def write_archive(fit: Record, stream: BinaryIO) -> None:
     header = {"format": _NAME, "version": _VERSION, "own_geometry": fit._geometry.kernel is None}
     header |= {name: getattr(fit, name) for name in ("geometry", "dim", "loss", "scale")}
     header |= {"scores": dict(fit.scores), "labels": _encoded(fit.labels)}
-    header |= fit._origin._asdict()
+    header |= fit._origin._asdict() | {"own_loss": fit._own_loss is not None}
     arrays: dict[str, Any] = {"coords": fit.coords, "history": np.array(fit.history, float)}
     arrays |= {} if fit._pieces is None else {"pieces": fit._pieces}
     np.savez(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
@@ -95,28 +98,43 @@ def _unpacked(raw: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
         )
     return header, arrays
 
-# %% ../../nbs/result/archive.ipynb #211ccd89
+# %% ../../nbs/result/archive.ipynb #763c3eda
 def _no_distance(x: Any, y: Any) -> Any:
     raise InputError("This embedding has a geometry of your own. To measure in it, pass geometry= to load.")
 
 
-def _geometry_of(header: dict[str, Any], distance: Callable[[Any, Any], Any] | None) -> Space:
-    if distance is None:
-        name = header["geometry"]
-        return Space(name, _no_distance) if header["own_geometry"] else GEOMETRIES[name]
-    if not (header["own_geometry"] and callable(distance)):
-        raise InputError(
-            f"geometry is only for a function of your own, and this file has {header['geometry']}."
+class _NoLoss(Loss):
+    name, meaning = "", "the mean of your own loss"
+
+    def rows(self, fitted: Any, target: Any, weights: Any, huber: float = 0) -> tuple[Any, Any]:
+        raise InputError("This embedding has a loss of your own. To place new points, pass loss= to load.")
+
+
+def _geometry_of(header: dict[str, Any], given: object, width: int) -> Space:
+    name = header["geometry"]
+    if given is None:
+        return (
+            Space(name, _no_distance, widths=(width, width)) if header["own_geometry"] else GEOMETRIES[name]
         )
-    from hilbert_nbdev.geometry._spaces.custom import custom_geometry
+    if not header["own_geometry"] or isinstance(given, str):
+        raise InputError(
+            f"geometry is only for a function of your own, or a Geometry, and this file has {name}."
+        )
+    return as_space(given, header["dim"])
 
-    return custom_geometry(distance, header["dim"])
 
-# %% ../../nbs/result/archive.ipynb #b7a22aa7
-def read_archive(raw: bytes, distance: Callable[[Any, Any], Any] | None) -> Record:
+def _loss_of(header: dict[str, Any], given: object) -> Loss | None:
+    if given is None:
+        return _NoLoss() if header.get("own_loss") else None
+    if not (header.get("own_loss") and callable(given)):
+        raise InputError(f"loss is only for a function of your own, and this file has {header['loss']}.")
+    return as_loss(given)
+
+# %% ../../nbs/result/archive.ipynb #7ad95d12
+def read_archive(raw: bytes, own_geometry: object = None, own_loss: object = None) -> Record:
     header, arrays = _unpacked(raw)
-    geometry, labels = _geometry_of(header, distance), _decoded(header["labels"])
     coords, pieces = arrays["coords"].astype(float), arrays.get("pieces")
+    geometry, labels = _geometry_of(header, own_geometry, coords.shape[-1]), _decoded(header["labels"])
     n = len(set[Hashable](labels))
     if (
         coords.shape != (n, geometry.n_coordinates(header["dim"]))
@@ -129,4 +147,16 @@ def read_archive(raw: bytes, distance: Callable[[Any, Any], Any] | None) -> Reco
     history, scores = tuple(arrays["history"].tolist()), dict(header["scores"])
     scale, dim, loss = float(header["scale"]), header["dim"], header["loss"]
     origin = Origin(**{name: header[name] for name in Origin._fields if name in header})
-    return Record(coords, labels, scale, dim, loss, history, geometry, scores, pieces, origin)
+    return Record(
+        coords,
+        labels,
+        scale,
+        dim,
+        loss,
+        history,
+        geometry,
+        scores,
+        pieces,
+        origin,
+        _loss_of(header, own_loss),
+    )

@@ -49,12 +49,14 @@ def written_names(
         raise InputError(f"Two labels would both be written as {twice!r}. Save as .npz.")
     return names
 
-# %% ../../nbs/result/exports.ipynb #a2f44eea
+# %% ../../nbs/result/exports.ipynb #a06c5303
 def _write_graphml(fit: Record, names: list[str], graph: Any, stream: BinaryIO) -> None:
     import networkx as nx
 
     is_read = isinstance(graph, Dataset)
-    edges = None if graph is None else (graph if is_read else as_dataset(graph, "graph", None, None))._data
+    edges = (
+        None if graph is None else (graph if is_read else as_dataset(graph, "graph", None, None))._form.edges
+    )
     result: Any = nx.DiGraph() if isinstance(edges, Edges) and edges.directed else nx.Graph()
     result.graph.update(geometry=fit.geometry, dim=fit.dim, scale=float(fit.scale))
     columns = column_names(fit)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['place_all', 'transform']
 
-# %% ../../nbs/result/newcomers.ipynb #bf27deab
+# %% ../../nbs/result/newcomers.ipynb #079f488a
 from functools import partial
 from typing import Any
 
@@ -17,23 +17,22 @@ from .record import Record
 from ..data._newpoints import Known, known_rows
 from ..data._similarities import heat
 from ..errors import DivergenceError, InputError
-from ..fit._losses import LOSSES
 from ..fit._transform.placing import Placer
 from ..geometry._arrays import Floats, Integers
 from ..runs._workers import check_workers, results
 
-# %% ../../nbs/result/newcomers.ipynb #96864775
+# %% ../../nbs/result/newcomers.ipynb #e22a1125
 _NOTHING = Known(np.empty(0, np.int64), np.empty(0))
 
 
 def _rows(fit: Record, outgoing: Any, incoming: Any, kind: str) -> tuple[list[tuple[Known, Known]], bool]:
-    if kind == "similarities" and fit.loss != "kl":
+    if kind == "similarities" and not fit._loss.is_softmax:
         raise InputError(f"A fit by {fit.loss} needs distances, not similarities.")
     rows, is_single = known_rows(outgoing, fit.labels, partial(row_of, fit), kind)
     if incoming is None:
         mirrored = not (fit._geometry.symmetric or fit._origin.directed)
         return [(row, row if mirrored else _NOTHING) for row in rows], is_single
-    if fit._geometry.symmetric or fit.loss == "kl":
+    if fit._geometry.symmetric or fit._loss.is_softmax:
         raise InputError("incoming applies only to funk geometry, fitted by stress or distortion.")
     if len(columns := known_rows(incoming, fit.labels, partial(row_of, fit), "incoming distances")[0]) != len(
         rows
@@ -80,7 +79,7 @@ def place_all(
         raise DivergenceError(f"Some new points could not be placed. {errors[0]}")
     return [point for start in batches for point in done[start]["coords"]]
 
-# %% ../../nbs/result/newcomers.ipynb #cd0d3ccc
+# %% ../../nbs/result/newcomers.ipynb #32b7fa12
 def transform(
     fit: Record,
     distances: Any,
@@ -103,9 +102,9 @@ def transform(
             coords[number] = fit.coords[twins[0]]
             continue
         row = row if fit._pieces is None else _in_one_piece(row, fit._pieces, 1 if are_distances else -1)
-        waiting[number] = (_chances(fit, row[0], kind), _NOTHING) if fit.loss == "kl" else row
+        waiting[number] = (_chances(fit, row[0], kind), _NOTHING) if fit._loss.is_softmax else row
     placer = Placer(
-        fit._geometry, fit.dim, LOSSES[fit.loss], fit.coords, fit.scale, positive_number("effort", effort)
+        fit._geometry, fit.dim, fit._loss, fit.coords, fit.scale, positive_number("effort", effort)
     )
     for number, point in zip(
         waiting, place_all(placer, list(waiting.values()), jobs, scheduler), strict=True

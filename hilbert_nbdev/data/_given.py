@@ -5,10 +5,12 @@
 # %% auto #0
 __all__ = ['Data', 'as_dataset']
 
-# %% ../../nbs/data/given.ipynb #07d48fc8
+# %% ../../nbs/data/given.ipynb #b8dc556c
 import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ._kinds.triples import Pair
 from .dataset import Dataset
 from .readers import read
 from ..errors import InputError
@@ -18,12 +20,14 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from scipy.sparse import sparray, spmatrix
 
-# %% ../../nbs/data/given.ipynb #2cdc1b85
+# %% ../../nbs/data/given.ipynb #8b663d1e
 # ArrayLike covers DataFrames and tensors.
-Data: TypeAlias = "Dataset | str | os.PathLike[str] | Graph[Any] | ArrayLike | sparray | spmatrix"
+Data: TypeAlias = (
+    "Dataset | str | os.PathLike[str] | Graph[Any] | ArrayLike | sparray | spmatrix | Iterable[Pair]"
+)
 
 
-def as_dataset(data: Any, kind: str | None, metric: str | None, zeros: str | None) -> Dataset:
+def as_dataset(data: Any, kind: Any, metric: str | None, zeros: str | None) -> Dataset:
     if isinstance(data, str | os.PathLike):
         return read(data, kind=kind, metric=metric, zeros=zeros)
     if not isinstance(data, Dataset):

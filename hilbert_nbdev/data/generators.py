@@ -16,7 +16,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from .._base.arguments import one_of, positive_number, whole_number
 from .._base.choices import EdgeWeights
-from ._graphs import EDGE_WEIGHTS, Edges, adjacency
+from ._graphs import EDGE_WEIGHTS, adjacency
 from ._similarities import heat_kernel, random_walk
 from .dataset import Dataset
 from ..errors import InputError
@@ -136,7 +136,7 @@ def heat_kernel_similarities(
     dataset = data if isinstance(data, Dataset) else Dataset(data)
     return heat_kernel(dataset.distances(one_of("edge_weights", edge_weights, EDGE_WEIGHTS)))
 
-# %% ../../nbs/data/generators.ipynb #5f3df3e7
+# %% ../../nbs/data/generators.ipynb #cea81ea4
 def random_walk_similarities(
     graph: Dataset | nx.Graph[Any] | ArrayLike | sparray,
     steps: int = 5,
@@ -166,7 +166,7 @@ def random_walk_similarities(
     array([0. , 0. , 0.5, 0.5, 0. ])
     """
     dataset = graph if isinstance(graph, Dataset) else Dataset(graph, "graph")
-    if not isinstance(edges := dataset._data, Edges):
+    if (edges := dataset._form.edges) is None:
         raise InputError(f"A random walk needs a graph, not {dataset.kind}. See heat_kernel_similarities.")
     lengths = adjacency(edges, one_of("edge_weights", edge_weights, EDGE_WEIGHTS), edges.directed)
     return random_walk(lengths, whole_number("steps", steps, least=1))

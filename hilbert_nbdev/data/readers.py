@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['read']
 
-# %% ../../nbs/data/readers.ipynb #031f9642
+# %% ../../nbs/data/readers.ipynb #dd9d7e0a
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -22,7 +22,6 @@ from ._formats.samples import OTU_HEADER, parse_samples
 from ._formats.tables import looks_like_matrix, numbers_in, parse_matrix
 from ._formats.text import Chunk, Row, chunks, decode, is_number, split_rows
 from ._formats.triangles import mirrored, parse_phylip, parse_triangle
-from ._graphs import Edges
 from ._matrices import is_sparse
 from .dataset import Dataset
 from ..errors import InputError
@@ -158,7 +157,7 @@ def _parse(raw: bytes, options: _Options) -> _Parsed:
     pieces = chunks(text)
     return _from_rows(next(filter(None, (chunk.rows() for chunk in pieces)), []), pieces, options)
 
-# %% ../../nbs/data/readers.ipynb #8dbc76e1
+# %% ../../nbs/data/readers.ipynb #ac7bf290
 def read(
     path: str | os.PathLike[str],  # A file, or `-` for standard input
     *,
@@ -189,10 +188,10 @@ def read(
                 data, parsed = getattr(data, "T", data), parsed._replace(labels=None)
             elif isinstance(data, np.ndarray) and kind in (None, "distances", "similarities"):
                 data = mirrored(data)
-            dataset = Dataset(data, kind, parsed.labels, metric=metric, zeros=zeros)
+            dataset = Dataset(data, cast(Any, kind), parsed.labels, metric=metric, zeros=zeros)
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
-    if directed and isinstance(dataset._data, Edges):
-        dataset._data = replace(dataset._data, directed=True)
+    if directed and dataset._form.edges:
+        dataset._form.edges = replace(dataset._form.edges, directed=True)
     dataset._format, dataset._notes = parsed.format, tuple(notes)
     return dataset

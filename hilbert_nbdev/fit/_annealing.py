@@ -5,15 +5,14 @@
 # %% auto #0
 __all__ = ['State', 'Engine', 'anneal']
 
-# %% ../../nbs/fit/annealing.ipynb #90065998
+# %% ../../nbs/fit/annealing.ipynb #b955beac
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..data._sources.graph import GraphRows
-from ._checkpoint import Checkpoint
-from ._problem import Problem, Solution
+from ..data._sources.source import Access
+from ._problem import Problem, Schedule, Solution
 from ._schedule import FIRST_STAGE, FLATTEST_SCALE, RowPlan, Steps, curvature_of, settings
 from ._scores import measure
 from .progress import Progress, _Monitor
@@ -66,39 +65,40 @@ def _solution(problem: Problem, state: State, history: list[float], centred: boo
         parameters = parameters - parameters.mean(0)
     return Solution(geometry.chart(parameters * (problem.unit / scale)), scale, tuple(history))
 
-# %% ../../nbs/fit/annealing.ipynb #03e88bd2
+# %% ../../nbs/fit/annealing.ipynb #2ad19f0d
 class _Start(NamedTuple):
-    heat: float  # multiplies the rate
-    temperature: float = 1.0  # multiplies the temperature
-    width: float = 1.0  # multiplies the first cloud
+    rate: float  # each multiplies the schedule's
+    temperature: float = 1.0
+    width: float = 1.0  # of the first cloud
 
 
 _WARM_TIME = 0.75
 
 
 def _spare(problem: Problem, effort: float) -> int:
-    if effort >= 4 and problem.loss.name == "distortion" and problem.geometry.smoothed:
+    if effort >= 4 and problem.loss.tuning(problem.geometry, problem.dim, problem.n).many_spares:
         return 3 * problem.geometry.spare_coordinates
     return problem.geometry.spare_coordinates * (problem.dim <= 5)
 
 
 def _starts(problem: Problem, engine: Engine, is_warm: bool) -> list[_Start]:
-    if isinstance(problem.targets, GraphRows):  # sampled KL has few steps, so longer ones
-        return [_Start(heat=2.0 if problem.loss.name == "kl" else 1.0)]
+    if problem.source.access == Access.PAIRS:  # few steps, so longer ones
+        return [_Start(rate=2.0)]
     most = 1 if is_warm else engine.max_starts
-    count = max(1, min(most, 192 // problem.n))
+    count = max(1, min(most, 192 // problem.n)) if problem.source.access == Access.STORED else 1
     starts = [_Start(1.0), _Start(4.0), _Start(0.5, temperature=0.4), _Start(2.0)][:count]
-    tries_gently = most > 1 and problem.loss.name == "kl" and problem.n <= 256
-    return starts + [_Start(heat=0.15, temperature=0.1, width=0.3)] * tries_gently
+    gently = most > 1 and problem.loss.tuning(problem.geometry, problem.dim, problem.n).starts_gently
+    return starts + [_Start(rate=0.15, temperature=0.1, width=0.3)] * gently
 
-# %% ../../nbs/fit/annealing.ipynb #910d29b0
+# %% ../../nbs/fit/annealing.ipynb #0b401059
 def _step_count(problem: Problem, effort: float, batch: int) -> int:
-    if not isinstance(problem.targets, GraphRows):
-        steps = problem.loss.work * min(8, round(problem.coverage**-0.5)) * 96_000 / batch
-    elif problem.loss.name == "kl":
-        steps = 300 * min(1, (30_000 / problem.n) ** 0.3)
-    else:
-        steps = 48_000 / batch * min(2, (100_000 / problem.n) ** 0.3)
+    match problem.source.access:
+        case Access.STORED:
+            steps = problem.loss.work * min(8, round(problem.source.survey.coverage**-0.5)) * 96_000 / batch
+        case Access.STREAMED:
+            steps = 48_000 / batch * min(2, (100_000 / problem.n) ** 0.3)
+        case Access.PAIRS:
+            steps = (300 if problem.loss.is_softmax else 1500) * min(1, (30_000 / problem.n) ** 0.3)
     return max(1, round(effort * steps))
 
 
@@ -111,33 +111,28 @@ def _spans(
     for start in range(0, steps, length):
         yield first_time + (1 - first_time) * np.arange(start, min(steps, start + length)) / steps
 
-# %% ../../nbs/fit/annealing.ipynb #e2df15e5
-def anneal(
-    problem: Problem,
-    engine: Engine,
-    init: Solution | None,
-    effort: float,
-    seed: int,
-    monitor: _Monitor,
-    checkpoint: Checkpoint | None = None,
-) -> Solution:
+# %% ../../nbs/fit/annealing.ipynb #55a92ab7
+def anneal(problem: Problem, engine: Engine, schedule: Schedule, monitor: _Monitor) -> Solution:
     "Solve `problem` with `engine`."
-    rng, checkpoint = np.random.default_rng(seed), checkpoint or Checkpoint()
+    rng, checkpoint = np.random.default_rng(schedule.seed), schedule.checkpoint
+    init, effort = schedule.init, schedule.effort
     rows, coordinate = RowPlan(problem, engine.batch, rng), typical_coordinate(problem.geometry, problem.dim)
     steps = _step_count(problem, effort, engine.batch)
     starts = _starts(problem, engine, is_warm=init is not None)
     width, done, solutions = problem.geometry.n_parameters(problem.dim), 0, []
     for start in starts:
         spare = 0 if init else _spare(problem, effort)
-        engine.load(state := _first_state(problem, init, start.width * coordinate, spare, rng))
+        engine.load(
+            state := _first_state(problem, init, start.width * coordinate * problem.mean_target, spare, rng)
+        )
         history: list[float] = []
         replaying = done < checkpoint.step <= done + steps
         for time in _spans(problem, steps, engine.batch, rows.round, _WARM_TIME if init else 0):
             if time[0] >= FIRST_STAGE and state.parameters.shape[1] > width:
                 engine.load(state := State(engine.state().parameters[:, :width], state.curvature))
-            plan = settings(problem, coordinate, start.heat, time, rows.take(len(time)))
+            plan = settings(problem, coordinate, start.rate * problem.mean_target, time, rows.take(len(time)))
             done = done + len(time)
-            if replaying:  # the random numbers are drawn again, but the steps are not taken
+            if replaying:
                 if not (replaying := done < checkpoint.step):
                     history = checkpoint.restore(engine.memory())
                 continue

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['digest', 'Checkpoint']
 
-# %% ../../nbs/fit/checkpoint.ipynb #58a8e7b1
+# %% ../../nbs/fit/checkpoint.ipynb #554bf88a
 import json
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 from typing import Any
 
@@ -20,18 +20,18 @@ from ..data._formats.containers import open_zip, parsing, read_array
 from ..errors import InputError
 from ..geometry._arrays import as_numpy, like
 
-# %% ../../nbs/fit/checkpoint.ipynb #bca7bda5
-def digest(*arrays: Any) -> str:
+# %% ../../nbs/fit/checkpoint.ipynb #36500d9a
+def digest(arrays: Iterable[Any]) -> str:
     hashed = sha256()
     for array in arrays:
         hashed.update(b"" if array is None else np.ascontiguousarray(array).data)
     return hashed.hexdigest()[:16]
 
-# %% ../../nbs/fit/checkpoint.ipynb #eb2a2274
+# %% ../../nbs/fit/checkpoint.ipynb #4cf33fac
 _NAME, _VERSION, _SECONDS = "hilbert_nbdev checkpoint", 1, 20
 
 
-def _read(raw: bytes, settings: dict[str, Any]) -> tuple[int, list[float], dict[str, Any]]:
+def _read(raw: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
     with parsing("checkpoint"):
         archive = open_zip(raw)
         arrays = {name.removesuffix(".npy"): read_array(archive.read(name)) for name in archive.namelist()}
@@ -42,22 +42,35 @@ def _read(raw: bytes, settings: dict[str, Any]) -> tuple[int, list[float], dict[
             raise InputError(
                 f"It has format {header['version']}, from a newer release. Upgrade hilbert_nbdev."
             )
-        if others := [name for name, value in settings.items() if header["settings"].get(name) != value]:
-            raise InputError(f"It belongs to a fit that differs in its {' and '.join(others)}.")
-        return header["step"], header["history"], arrays
+        # Where the flags are absent only graphs were sampled, and only they had this setting.
+        flags = {"sampled": "walk_steps" in header["settings"], "completed": False}
+        return flags | header | {"step": int(header["step"]), "history": list(header["history"])}, arrays
 
-
+# %% ../../nbs/fit/checkpoint.ipynb #d7989a2a
 class Checkpoint:
-    "Keeps the state of the fit with these `settings` at `path`. Without a path it does nothing."
+    "Keeps the state of a fit at `path`. Without a path it does nothing."
 
-    def __init__(self, path: str | os.PathLike[str] | None = None, **settings: Any) -> None:
-        self._path = None if path is None else checked_output(path, (".npz",))
-        self._settings, self._saved_at, self.step = settings, time.monotonic(), 0
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self._path, self._saved_at = (
+            None if path is None else checked_output(path, (".npz",)),
+            time.monotonic(),
+        )
+        self.header: dict[str, Any] = {}
         if self._path and self._path.exists():
             try:
-                self.step, self._history, self._arrays = _read(self._path.read_bytes(), settings)
+                self.header, self._arrays = _read(self._path.read_bytes())
             except InputError as error:
-                raise InputError(f"{path}: {error} To start afresh, name another file.") from None
+                raise self._refusal(str(error)) from None
+        self.step: int = self.header.get("step", 0)
+
+    def _refusal(self, cause: str) -> InputError:
+        return InputError(f"{self._path}: {cause} To start afresh, name another file.")
+
+    def belong_to(self, settings: dict[str, Any], **flags: bool) -> None:
+        saved = self.header.get("settings", settings)
+        if others := [name for name, value in settings.items() if saved.get(name) != value]:
+            raise self._refusal(f"It belongs to a fit that differs in its {' and '.join(others)}.")
+        self.header |= {"format": _NAME, "version": _VERSION, "settings": settings, **flags}
 
     def restore(self, memory: dict[str, Any]) -> list[float]:
         "Fill an engine's `memory`, and return the history so far."
@@ -67,12 +80,11 @@ class Checkpoint:
             raise InputError(f"{self._path}: It belongs to another solver. Use the same solver and device.")
         for name, array in memory.items():
             array[...] = like(self._arrays.pop(name), array)
-        return self._history
+        return list(self.header["history"])
 
     def offer(self, step: int, history: list[float], memory: Callable[[], dict[str, Any]], now: bool) -> None:
         if self._path and step > self.step and (now or time.monotonic() > self._saved_at + _SECONDS):
-            header = {"format": _NAME, "version": _VERSION, "settings": self._settings}
-            text = json.dumps(header | {"step": step, "history": history}).encode()
+            text = json.dumps(self.header | {"step": step, "history": history}).encode()
             arrays: dict[str, Any] = {name: as_numpy(array) for name, array in memory().items()}
             with replacing(self._path) as stream:
                 np.savez(stream.buffer, header=np.frombuffer(text, np.uint8), **arrays)

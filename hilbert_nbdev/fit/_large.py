@@ -5,44 +5,42 @@
 # %% auto #0
 __all__ = ['with_small_pieces', 'stretched']
 
-# %% ../../nbs/fit/large.ipynb #556ee830
+# %% ../../nbs/fit/large.ipynb #c8409d5e
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ..data._paths import shortest_paths
-from ..data._sources.graph import MOST_DENSE, GraphRows
-from ._losses import kl
+from ..data._sources.matrix import MOST_DENSE, Matrix
 from ._problem import Problem, Solution
-from ..geometry._arrays import Integers
-from ..geometry._tables.flat_index import FlatIndex
+from ._scores import modelled
 
-# %% ../../nbs/fit/large.ipynb #5de5f5a4
+# %% ../../nbs/fit/large.ipynb #08dd586b
 def with_small_pieces(
-    problem: Problem, solution: Solution, pieces: Integers, solve: Callable[[Problem, Solution], Solution]
+    problem: Problem, solution: Solution, solve: Callable[[Problem, Solution], Solution]
 ) -> Solution:
-    assert isinstance(problem.targets, GraphRows)
-    sizes, coords = np.bincount(pieces), solution.coords.copy()
+    if problem.pieces is None:
+        return solution
+    sizes, coords = np.bincount(problem.pieces), solution.coords.copy()
     sizes *= (sizes > 1) & (sizes < min(MOST_DENSE, problem.n / 10))
-    bins = np.where(sizes > 0, np.cumsum(sizes) // 256, -1)[pieces]
+    bins = np.where(sizes > 0, np.cumsum(sizes) // 256, -1)[problem.pieces]
     for number in np.unique(bins[bins >= 0]):
-        nodes = np.flatnonzero(bins == number)
-        distances = shortest_paths(problem.targets.lengths[nodes][:, nodes])
+        source = Matrix(
+            problem.source.among(points := np.flatnonzero(bins == number)), directed=problem.source.directed
+        )
         scale = solution.scale if problem.geometry.has_scale else None
-        so_far = Solution(coords[nodes], solution.scale)
-        coords[nodes] = solve(replace(problem, targets=distances, scale=scale), so_far).coords
+        part = replace(problem, source=source, scale=scale, pieces=None, completion=None)
+        coords[points] = solve(part, Solution(coords[points], solution.scale)).coords
     return solution._replace(coords=coords)
 
-# %% ../../nbs/fit/large.ipynb #65b26eda
+# %% ../../nbs/fit/large.ipynb #0913620a
 def stretched(problem: Problem, solution: Solution) -> Solution:
     if problem.scale:
         return solution
-    index, factors = FlatIndex(problem.geometry, solution.coords, solution.scale), 1.06 ** np.arange(-5, 16)
+    factors = 1.06 ** np.arange(-5, 16)
     losses = np.zeros(len(factors))
-    for rows, targets, weights in problem.blocks():
-        fitted = index.table(solution.coords[rows])
-        losses += [kl(factor * fitted, targets, weights)[0].sum() for factor in factors]
+    for fitted, (_, targets, weights, _) in modelled(problem, solution, to_score=False):
+        losses += [problem.loss.rows(factor * fitted, targets, weights)[0].sum() for factor in factors]
     factor = float(factors[losses.argmin()])
     if problem.geometry.has_scale:
         return solution._replace(scale=solution.scale * factor)

@@ -5,17 +5,15 @@
 # %% auto #0
 __all__ = ['start_from_array', 'start_from_labels']
 
-# %% ../../nbs/fit/start.ipynb #deea2482
+# %% ../../nbs/fit/start.ipynb #dbfd3359
 from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
 
 from ..data._matrices import Labels, are_row_numbers, is_frame, positions, to_floats
-from ..data._sources.graph import GraphRows
 from ..errors import InputError
 from ._problem import Problem, Solution
-from ..geometry._arrays import Floats, Integers
+from ..geometry._arrays import Floats
 
 # %% ../../nbs/fit/start.ipynb #bfff7bf4
 def start_from_array(init: Any, problem: Problem, labels: Labels) -> Solution:
@@ -28,15 +26,7 @@ def start_from_array(init: Any, problem: Problem, labels: Labels) -> Solution:
         coords = coords[positions(labels, tuple(init.index), "row of init")]
     return Solution(coords, problem.scale or 1.0)
 
-# %% ../../nbs/fit/start.ipynb #6bce008f
-def _closest(problem: Problem, new: Integers, old: Integers) -> Integers:
-    if isinstance(problem.targets, GraphRows):
-        found: Any = dijkstra(problem.targets.lengths, False, old, return_predecessors=True, min_only=True)
-        return np.asarray(np.where(found[2][new] < 0, old[0], found[2][new]))
-    remoteness = problem.targets[np.ix_(new, old)] * (-1 if problem.loss.name == "kl" else 1)
-    return np.asarray(old[np.nan_to_num(remoteness, nan=np.inf).argmin(1)])
-
-
+# %% ../../nbs/fit/start.ipynb #7969b6f0
 def start_from_labels(
     coords: Floats, scale: float, old_labels: Labels, problem: Problem, labels: Labels
 ) -> Solution:
@@ -47,5 +37,6 @@ def start_from_labels(
         raise InputError(
             f"init shares no label with the data: it has {old_labels[0]!r}, and the data has {labels[0]!r}."
         )
-    rows[new] = rows[_closest(problem, new, old)]
+    if len(new):
+        rows[new] = rows[problem.source.closest(new, old)]
     return Solution(coords[rows], scale)

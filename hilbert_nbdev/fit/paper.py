@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PaperRecipe']
 
-# %% ../../nbs/fit/paper.ipynb #e5f2528e
+# %% ../../nbs/fit/paper.ipynb #966cd0b8
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -14,19 +14,36 @@ import numpy as np
 
 from .._base.arguments import positive_number, whole_number
 from ..errors import DivergenceError
-from ._problem import Problem, Solution
+from ._problem import Problem, Schedule, Solution
 from .progress import Progress, _Monitor
-from ..geometry._spaces.charts import centre, lift, unchanged
+from ..geometry._spaces.charts import centre, lift
 
-# %% ../../nbs/fit/paper.ipynb #461b7828
+# %% ../../nbs/fit/paper.ipynb #75dcdb44
 @dataclass(frozen=True)
 class PaperRecipe:
-    "The training recipe of Nielsen and Sun (2023), to pass as `solver`."
+    """The training recipe of Nielsen and Sun (2023), to pass as `solver`.
 
-    learning_rate: float  # The paper searches from 0.001 to 1
+    Parameters
+    ----------
+    learning_rate
+        Adam's constant rate. The paper searches from 0.001 to 1.
+    epochs
+        The most passes over all rows.
+    batch_size
+        Rows of the target in one step.
+    patience
+        Stop after so many epochs with no new best loss. None runs them all.
+
+    Examples
+    --------
+    >>> len(hb.embed([[0, 2], [2, 0]], solver=hb.PaperRecipe(0.1, epochs=5)).history)
+    5
+    """
+
+    learning_rate: float
     epochs: int = 3000
     batch_size: int = 16
-    patience: int | None = 100  # None runs all the epochs
+    patience: int | None = 100
 
     def __post_init__(self) -> None:
         positive_number("learning_rate", self.learning_rate)
@@ -35,30 +52,27 @@ class PaperRecipe:
         if self.patience is not None:
             whole_number("patience", self.patience, least=1)
 
-# %% ../../nbs/fit/paper.ipynb #bad2a36b
+# %% ../../nbs/fit/paper.ipynb #8e2bc92c
 def _follow(
-    recipe: PaperRecipe,
-    problem: Problem,
-    init: Solution | None,
-    effort: float,
-    seed: int,
-    device: Any,
-    monitor: _Monitor,
+    recipe: PaperRecipe, problem: Problem, schedule: Schedule, device: Any, monitor: _Monitor
 ) -> Solution:
     import torch  # here, so that naming a recipe does not load torch
 
-    from hilbert_nbdev.fit._torch.trainer import to_tensors, usable_device
+    from hilbert_nbdev.fit._torch.trainer import to_tensors
+    from hilbert_nbdev.geometry._spaces.probing import usable_device
 
-    geometry, scale, rng = problem.geometry, problem.scale or 1.0, np.random.default_rng(seed)
-    chart = {"plain": unchanged, "simplex": centre, "hyperboloid": lift}[geometry.model]
-    width = problem.dim + (geometry.model == "simplex")
+    init, effort = schedule.init, schedule.effort
+    geometry, scale, rng = problem.geometry, problem.scale or 1.0, np.random.default_rng(schedule.seed)
+    chart = {"plain": geometry.chart, "simplex": centre, "hyperboloid": lift}[geometry.model]
+    width = problem.dim + 1 if geometry.model == "simplex" else geometry.n_parameters(problem.dim)
     start = rng.normal(0, width**-0.5, (problem.n, width)) if init is None else init.coords[:, -width:]
+    start = geometry.unchart(init.coords) if init and geometry.model == "plain" else start
     parameters = torch.tensor(start, dtype=torch.float32, device=usable_device(device), requires_grad=True)
-    targets, weights = to_tensors(problem, 1.0, parameters.device)
+    targets, weights = to_tensors(problem.source, 1.0, parameters.device)
     adam = torch.optim.Adam([parameters], lr=recipe.learning_rate)
 
     def batch_loss(rows: torch.Tensor) -> tuple[Any, Any]:
-        coords = lift(parameters) if geometry.model == "hyperboloid" else parameters
+        coords = parameters if geometry.model == "simplex" else chart(parameters)
         fitted = geometry.distance(coords[rows, None], coords[None])
         sums, counts = problem.loss.rows(
             fitted if scale == 1 else scale * fitted, targets[rows], weights[rows]

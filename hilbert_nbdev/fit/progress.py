@@ -15,14 +15,31 @@ from tqdm import tqdm
 
 from ..errors import DivergenceError
 
-# %% ../../nbs/fit/progress.ipynb #0fe577b5
+# %% ../../nbs/fit/progress.ipynb #d97b1ece
 @dataclass(frozen=True)
 class Progress:
-    "What a fit tells its callback."
+    """What a fit tells its callback.
 
-    step: int  # Steps done so far
-    steps: int  # Steps planned in all
-    loss: float  # An estimate, from the rows used since the last report
+    Attributes
+    ----------
+    step
+        Steps done so far.
+    steps
+        Steps planned in all.
+    loss
+        An estimate, from the pairs used since the last report.
+
+    Examples
+    --------
+    >>> reports = []
+    >>> fit = hb.embed([[0, 2], [2, 0]], effort=0.1, callback=reports.append)
+    >>> reports[-1].step == reports[-1].steps
+    True
+    """
+
+    step: int
+    steps: int
+    loss: float
 
 # %% ../../nbs/fit/progress.ipynb #0199b252
 def _is_watched() -> bool:

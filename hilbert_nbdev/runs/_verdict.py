@@ -5,18 +5,17 @@
 # %% auto #0
 __all__ = ['exact_below', 'standings', 'shown', 'verdict']
 
-# %% ../../nbs/runs/verdict.ipynb #98689542
+# %% ../../nbs/runs/verdict.ipynb #fd0c9e8e
 from typing import Any
 
 import pandas as pd
 
-from ..fit._losses import LOSSES
+from ..fit._losses.loss import Loss
+from ..fit._losses.registry import score_format
 
-# %% ../../nbs/runs/verdict.ipynb #ee91b325
-def exact_below(loss: str, mean_distance: float) -> float:
-    return {"stress": 0.003**2, "distortion": 0.002, "kl": 1e-6}[loss] * mean_distance ** LOSSES[
-        loss
-    ].unit_power
+# %% ../../nbs/runs/verdict.ipynb #53df8385
+def exact_below(loss: Loss, mean_distance: float) -> float:
+    return float(loss.exact_below * (mean_distance**loss.unit_power if loss.unit_power else 1))
 
 
 def standings(table: pd.DataFrame, score: str, exact: float) -> pd.DataFrame:
@@ -36,9 +35,9 @@ def standings(table: pd.DataFrame, score: str, exact: float) -> pd.DataFrame:
     simplicity = cells.dim + 0.5 * (cells.geometry == "hyperboloid")
     return cells.loc[simplicity.where(cells.exact).sort_values(kind="stable").index]
 
-# %% ../../nbs/runs/verdict.ipynb #3c72401f
+# %% ../../nbs/runs/verdict.ipynb #9a9a21f2
 def shown(value: float, loss: str) -> str:
-    return f"{value:.2%}" if loss == "distortion" else f"{value:.4g}"
+    return format(value, score_format(loss))
 
 
 def _doubt(winner: Any, rival: Any) -> str:

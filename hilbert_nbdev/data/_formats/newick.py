@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_newick']
 
-# %% ../../../nbs/data/formats/newick.ipynb #6c3db02a
+# %% ../../../nbs/data/formats/newick.ipynb #299f0159
 import io
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ from scipy.sparse.csgraph import dijkstra
 from ..._base.arguments import note, warn
 from .containers import parsing
 from .._graphs import Edges, adjacency
-from .._points import Deferred
+from .._kinds.distances import Deferred
 from ...errors import InputError
 from ...geometry._arrays import Floats, Integers
 
@@ -69,7 +69,7 @@ def _branches(text: str) -> tuple[list[str], Integers, Floats]:
     labels, parents, lengths = zip(*nodes, strict=True)
     return list(labels), np.array(parents), np.array(lengths, float)
 
-# %% ../../../nbs/data/formats/newick.ipynb #912e101f
+# %% ../../../nbs/data/formats/newick.ipynb #2397b40e
 def _usable(lengths: Floats) -> Floats:
     if np.isnan(lengths).all():
         note("The tree has no branch lengths, so each counts as 1.")
@@ -104,6 +104,4 @@ def read_newick(text: str, nodes: str) -> Edges | Deferred:
         return tree
     note(f"The points are the leaves. To add the {len(names) - len(leaves)} inner nodes, pass nodes='all'.")
     facts = {"distances": "along the tree's branches"}
-    return Deferred(
-        tuple(labels[leaf] for leaf in leaves), "distances", partial(_between_leaves, tree, leaves), facts
-    )
+    return Deferred(tuple(labels[leaf] for leaf in leaves), partial(_between_leaves, tree, leaves), facts)

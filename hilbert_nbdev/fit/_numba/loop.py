@@ -7,7 +7,7 @@ __all__ = ['CURVATURE', 'CURVATURE_FIRST_MOMENT', 'CURVATURE_SECOND_MOMENT', 'CU
            'BIAS_SECOND', 'LOSS_SUM', 'LOSS_COUNT', 'SCALE_GRADIENT_BY_PAIRS', 'SCALE_GRADIENT', 'CHUNK_TILES', 'Task',
            'Points', 'Parts', 'Scratch', 'new_scratch', 'place_chunk', 'smallest', 'adam', 'move_chunk', 'take_steps']
 
-# %% ../../../nbs/fit/numba/loop.ipynb #dcbfb8ec
+# %% ../../../nbs/fit/numba/loop.ipynb #c4ee8b58
 import math
 from typing import NamedTuple
 
@@ -29,30 +29,33 @@ from hilbert_nbdev._base.lanes import (
     store,
     total,
 )
-from .._losses import LossCode
-from .kernels import Pairs, backward, compare, forward
+from .._losses.loss import SOFTMAX_UNIT
+from .._losses.registry import loss_and_slope
+from .charts import mean
+from .kernels import Measured, Pairs, backward, chart_back, forward, place
 from .threads import next_chunk
-from .tiles import chart_backward, mean, place
-from .._problem import KL_UNIT
 from .._schedule import MOMENTUM, SCALE_BETAS, Steps
 from ...geometry._arrays import Floats, Integers
-from ...geometry._spaces.registry import Kernel
 
-# %% ../../../nbs/fit/numba/loop.ipynb #78bbfa99
+# %% ../../../nbs/fit/numba/loop.ipynb #56dd6e36
 class Task(NamedTuple):
     "What does not change during a fit."
 
     kernel: int
+    incoming_kernel: int
+    is_scaled: bool  # the kernel multiplies its distances by the scale
+    shift_invariant: bool
     loss: int
-    targets: Singles  # (lines, 16 × tiles); negative where a pair is left out
+    is_softmax: bool
+    targets: Singles  # (rows, 16 × tiles); negative where a pair is left out
     weights: Singles  # the same shape, or empty
     bounds: Integers  # the first tile of each chunk, and the end of the last
     kept: int  # parameters from this one on are spare
     max_radius: float
     least_curvature: float
     greatest_curvature: float
-    incoming_from: int  # from this slot on, a step measures Funk distances to its anchors
-    anchor_weight: float  # multiplies the gradient that a point gets from its own line
+    incoming_from: int  # from this slot on, a step measures the distances to its anchors
+    anchor_weight: float  # multiplies the gradient that a point gets from its own row
 
 
 class Points(NamedTuple):
@@ -74,15 +77,8 @@ class Parts(NamedTuple):
     scalars: Floats  # (chunks, 32), with the columns named below
 
 
-(
-    CURVATURE,
-    CURVATURE_FIRST_MOMENT,
-    CURVATURE_SECOND_MOMENT,
-    CURVATURE_STEPS,
-    SCALE,
-    BIAS_FIRST,
-    BIAS_SECOND,
-) = range(7)
+CURVATURE, CURVATURE_FIRST_MOMENT, CURVATURE_SECOND_MOMENT, CURVATURE_STEPS = range(4)
+SCALE, BIAS_FIRST, BIAS_SECOND = range(4, 7)
 LOSS_SUM, LOSS_COUNT, SCALE_GRADIENT_BY_PAIRS, SCALE_GRADIENT = range(7, 11)
 
 # %% ../../../nbs/fit/numba/loop.ipynb #aafe98ec
@@ -136,7 +132,7 @@ def place_chunk(
             for c in range(points.tiles.shape[1]):
                 parts.anchors[slot, c] = points.tiles[t, c, lane]
 
-# %% ../../../nbs/fit/numba/loop.ipynb #4b28d3d6
+# %% ../../../nbs/fit/numba/loop.ipynb #284535b6
 @inlined
 def _pairs(points: Points, anchor: Singles, scratch: Scratch, t: int) -> Pairs:
     return Pairs(anchor, points.tiles[t], scratch.anchor_gradient, points.gradients[t], scratch.shares)
@@ -144,7 +140,7 @@ def _pairs(points: Points, anchor: Singles, scratch: Scratch, t: int) -> Pairs:
 
 @inlined
 def _kernel(task: Task, slot: int) -> int:
-    return Kernel.FUNK_INCOMING.value if task.incoming_from <= slot else task.kernel
+    return task.incoming_kernel if task.incoming_from <= slot else task.kernel
 
 
 @inlined
@@ -156,7 +152,7 @@ def _measure(task: Task, points: Points, parts: Parts, chunk: int, slot: int, sc
         store(scratch.distances, t - start, distance)
         store(scratch.by_products, t - start, by_product)
 
-# %% ../../../nbs/fit/numba/loop.ipynb #fc9a50c0
+# %% ../../../nbs/fit/numba/loop.ipynb #671e630e
 @inlined
 def smallest(lanes: Lanes, scratch: Scratch) -> float:
     store(scratch.log_totals, 0, lanes)
@@ -168,15 +164,15 @@ def smallest(lanes: Lanes, scratch: Scratch) -> float:
 
 @inlined
 def _sum_softmax(
-    task: Task, points: Points, parts: Parts, chunk: int, lines: Integers, scratch: Scratch
+    task: Task, points: Points, parts: Parts, chunk: int, held: Integers, scratch: Scratch
 ) -> None:
     start, stop = task.bounds[chunk], task.bounds[chunk + 1]
     for slot in range(WIDTH):
         _measure(task, points, parts, chunk, slot, scratch)
         least, sums = splat(1e30), splat(0)
         for t in range(start, stop):
-            distance = KL_UNIT * load(scratch.distances, t - start)
-            energy = if_less(load(task.targets[lines[slot]], t), 0, 1e30, distance * distance)
+            distance = SOFTMAX_UNIT * load(scratch.distances, t - start)
+            energy = if_less(load(task.targets[held[slot]], t), 0, 1e30, distance * distance)
             store(scratch.distances, t - start, energy)
             least = minimum(least, energy)
         lowest = smallest(least, scratch)
@@ -194,23 +190,23 @@ def _join_softmax(log_totals: Singles, joined: Singles) -> None:
         sums += exp(load(log_totals, chunk) - highest)
     store(joined, 0, highest + log1p(sums - 1))
 
-# %% ../../../nbs/fit/numba/loop.ipynb #2c57b30a
+# %% ../../../nbs/fit/numba/loop.ipynb #73e8d597
 @inlined
 def _slope(
     task: Task,
     points: Points,
     parts: Parts,
     chunk: int,
-    lines: Integers,
+    held: Integers,
     slot: int,
     scratch: Scratch,
     huber: float,
 ) -> None:
-    "Turn the distances in `scratch` into slopes, and book the loss."
-    line, start, stop, scalars = lines[slot], task.bounds[chunk], task.bounds[chunk + 1], parts.scalars[chunk]
-    targets = task.targets[line]
-    later_targets = task.targets[lines[(slot + 2) % WIDTH]]
-    log_total = scratch.log_totals[slot]
+    "Turn the distances in `scratch` into slopes, and add up the loss."
+    row, start, stop, scalars = held[slot], task.bounds[chunk], task.bounds[chunk + 1], parts.scalars[chunk]
+    targets = task.targets[row]
+    later_targets = task.targets[held[(slot + 2) % WIDTH]]
+    log_total = splat(scratch.log_totals[slot])
     values, counts, stretch = splat(0), splat(0), splat(0)
     for t in range(start, stop):
         ahead = min(t + stop - start, len(points.tiles) - 1)
@@ -219,45 +215,45 @@ def _slope(
             prefetch(points.tiles[ahead], c)
             prefetch(points.gradients[ahead], c)
         target, distance = load(targets, t), load(scratch.distances, t - start)
-        weight = load(task.weights[line], t) if len(task.weights) else if_less(target, 0, 0, 1)
-        value, count, slope = compare(task.loss, distance, target, huber, log_total)
+        weight = load(task.weights[row], t) if len(task.weights) else if_less(target, 0, 0, 1)
+        value, count, slope = loss_and_slope(task.loss, distance, target, huber, log_total, splat(1))
         slope = if_less(target, 0, 0, weight * slope)
         store(scratch.slopes, t - start, slope)
         values, counts, stretch = values + weight * value, counts + weight * count, stretch + slope * distance
     scalars[LOSS_SUM] += total(values)
     scalars[LOSS_COUNT] += total(counts)
-    if task.kernel == Kernel.HYPERBOLOID:  # its distances are multiplied by the scale
+    if task.is_scaled:
         scalars[SCALE_GRADIENT_BY_PAIRS] += total(stretch)
 
-
+# %% ../../../nbs/fit/numba/loop.ipynb #d416cae5
 @inlined
 def _differentiate(
     task: Task,
     points: Points,
     parts: Parts,
     chunk: int,
-    lines: Integers,
+    held: Integers,
     scratch: Scratch,
     temperature: float,
     huber: float,
 ) -> None:
     start, scale = task.bounds[chunk], parts.scalars[chunk, SCALE]
     parts.scalars[chunk, SCALE_GRADIENT_BY_PAIRS] = 0
-    if task.loss == LossCode.KL:
+    if task.is_softmax:
         _join_softmax(parts.log_totals, scratch.log_totals)
     for slot in range(WIDTH):
         _measure(task, points, parts, chunk, slot, scratch)
-        _slope(task, points, parts, chunk, lines, slot, scratch, huber)
+        _slope(task, points, parts, chunk, held, slot, scratch, huber)
         kernel = _kernel(task, slot)
         for t in range(start, task.bounds[chunk + 1]):
-            distance, by_product = load(scratch.distances, t - start), load(scratch.by_products, t - start)
+            found = Measured(load(scratch.distances, t - start), load(scratch.by_products, t - start))
             pairs = _pairs(points, parts.anchors[slot], scratch, t)
-            backward(kernel, pairs, scale, distance, by_product, temperature, load(scratch.slopes, t - start))
+            backward(kernel, pairs, scale, found, temperature, load(scratch.slopes, t - start))
         for c in range(points.tiles.shape[1]):
             parts.anchor_gradients[chunk, slot, c] = total(load(scratch.anchor_gradient, c))
             store(scratch.anchor_gradient, c, splat(0))
 
-# %% ../../../nbs/fit/numba/loop.ipynb #b4f66663
+# %% ../../../nbs/fit/numba/loop.ipynb #eb05fc6c
 @inlined
 def adam(points: Points, t: int, rate: float, memory: float, second_bias: float) -> None:
     for c in range(points.parameters.shape[1]):
@@ -277,11 +273,11 @@ def adam(points: Points, t: int, rate: float, memory: float, second_bias: float)
 
 @inlined
 def _fade(task: Task, parameters: Singles, share: float) -> None:
-    rest = mean(parameters, task.kept) if task.kernel == Kernel.HILBERT else splat(0)
+    rest = mean(parameters, task.kept) if task.shift_invariant else splat(0)
     for c in range(task.kept, len(parameters)):
         store(parameters, c, load(parameters, c) + share * (rest - load(parameters, c)))
 
-
+# %% ../../../nbs/fit/numba/loop.ipynb #d583b805
 @inlined
 def move_chunk(task: Task, points: Points, parts: Parts, chunk: int, steps: Steps, step: int) -> None:
     start, stop, scalars = task.bounds[chunk], task.bounds[chunk + 1], parts.scalars[chunk]
@@ -297,7 +293,7 @@ def move_chunk(task: Task, points: Points, parts: Parts, chunk: int, steps: Step
     scalars[BIAS_SECOND] += (1 - steps.memory[step]) * (1 - scalars[BIAS_SECOND])
     by_charts = splat(0)
     for t in range(start, stop):
-        by_charts += chart_backward(
+        by_charts += chart_back(
             task.kernel, points.parameters[t], points.tiles[t], points.gradients[t], scalars[SCALE]
         )
         adam(points, t, steps.rate[step] / scalars[BIAS_FIRST], steps.memory[step], scalars[BIAS_SECOND])
@@ -305,14 +301,14 @@ def move_chunk(task: Task, points: Points, parts: Parts, chunk: int, steps: Step
             _fade(task, points.parameters[t], steps.fade[step])
     scalars[SCALE_GRADIENT] = scalars[SCALE_GRADIENT_BY_PAIRS] + total(by_charts)
 
-# %% ../../../nbs/fit/numba/loop.ipynb #a1baec6a
+# %% ../../../nbs/fit/numba/loop.ipynb #56d6ab9f
 @compiled
 def take_steps(
     task: Task,
     points: Points,
     parts: Parts,
     steps: Steps,
-    lines: Integers,  # where the target of each of the steps' rows is
+    held: Integers,  # where in the task's targets each of the steps' rows is held
     counters: Integers,
     scratch: Scratch,
     share: tuple[int, int],
@@ -320,21 +316,21 @@ def take_steps(
     turn = 0
     for step in range(len(steps.rows)):
         for phase in range(1, 5):
-            if phase == 2 and task.loss != LossCode.KL:
+            if phase == 2 and not task.is_softmax:
                 continue
             chunk = next_chunk(counters, turn, share, -1)
             while chunk >= 0:
                 if phase == 1:
                     place_chunk(task, points, parts, chunk, steps.rows[step], steps.scale_rate[step])
                 elif phase == 2:
-                    _sum_softmax(task, points, parts, chunk, lines[step], scratch)
+                    _sum_softmax(task, points, parts, chunk, held[step], scratch)
                 elif phase == 3:
                     _differentiate(
                         task,
                         points,
                         parts,
                         chunk,
-                        lines[step],
+                        held[step],
                         scratch,
                         steps.temperature[step],
                         steps.huber[step],

@@ -5,33 +5,30 @@
 # %% auto #0
 __all__ = ['StreamingEngine']
 
-# %% ../../../nbs/fit/numba/streaming.ipynb #340e0bc2
+# %% ../../../nbs/fit/numba/streaming.ipynb #7403147d
 import numpy as np
 
 from ..._base.lanes import WIDTH, Singles, aligned_zeros
-from ...data._sources.graph import GraphRows
-from .by_rows import NumbaEngine
+from .by_rows import RowEngine, entropies
 from .._problem import Problem
-from .._schedule import ROUND_LINES, Steps, round_length
-from ...geometry._arrays import Floats
+from .._schedule import ROUND_ROWS, Steps, round_length
 
-# %% ../../../nbs/fit/numba/streaming.ipynb #1c218be8
-class StreamingEngine(NumbaEngine):
-    "Fits the distances of a graph whose matrix is never built."
+# %% ../../../nbs/fit/numba/streaming.ipynb #1da7d4e1
+class StreamingEngine(RowEngine):
+    "Fits targets whose matrix is never built."
 
-    def _targets(self, problem: Problem, tiles: int) -> tuple[Singles, Singles, Floats]:
-        rows = problem.targets
-        assert isinstance(rows, GraphRows)
-        self._searches = [rows.paths, rows.T.paths] if problem.directed else [rows.paths]
-        return aligned_zeros(ROUND_LINES, tiles * WIDTH), aligned_zeros(0, tiles * WIDTH), np.zeros(problem.n)
+    def _targets(self, problem: Problem, tiles: int) -> tuple[Singles, Singles]:
+        self._sides, buffer = problem.sides(), aligned_zeros(ROUND_ROWS, tiles * WIDTH)
+        buffer[:, problem.n :] = -1
+        return buffer, aligned_zeros(0, tiles * WIDTH)
 
     def _take(self, steps: Steps) -> None:
-        problem, length = self._problem, round_length(self._problem, WIDTH)
-        for one_round in steps.split(length):
-            sources = np.unique(one_round.rows)
-            for paths, lines in zip(
-                self._searches, np.split(self.task.targets, len(self._searches)), strict=True
-            ):
-                paths.fill(sources, lines[: len(sources)], problem.unit, unreached=-1)
+        problem = self._problem
+        for one_round in steps.split(round_length(problem, WIDTH)):
+            rows = np.unique(one_round.rows)
+            for side, buffer in zip(self._sides, np.split(self.task.targets, len(self._sides)), strict=True):
+                side.fill(rows, buffer[: len(rows)], problem.target_unit)
+            if problem.loss.is_softmax:
+                self._entropies[rows] = entropies(self.task.targets[: len(rows)])
             for part in one_round.split(1 + 10**9 // (WIDTH * problem.n * problem.dim)):
-                self._run(part, sources.searchsorted(part.rows), ROUND_LINES // 2)
+                self._run(part, rows.searchsorted(part.rows))

@@ -5,24 +5,31 @@
 # %% auto #0
 __all__ = ['TETHER', 'Links', 'NumbaDescent']
 
-# %% ../../../nbs/fit/transform/descent.ipynb #cd27044b
+# %% ../../../nbs/fit/transform/descent.ipynb #e29a0fd3
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._base.jit import compiled, inlined
 from ..._base.lanes import WIDTH, Lanes, Singles, aligned_zeros, exp, log1p, maximum, splat
-from .._losses import Loss, LossCode
+from .._losses.loss import SOFTMAX_UNIT, Loss
+from .._losses.registry import loss_and_slope, loss_number
 from .._numba import loop
-from .._numba.kernels import Pairs, backward, compare, forward
-from .._numba.tiles import chart_backward, place
-from .._problem import KL_UNIT
+from .._numba.by_rows import in_rows, in_tiles
+from hilbert_nbdev.fit._numba.kernels import (
+    KERNELS,
+    Pairs,
+    backward,
+    chart_back,
+    forward,
+    kernel_numbers,
+    place,
+)
 from .._schedule import MOMENTUM, Steps
-from ...geometry._arrays import Array, Floats, Integers, log_softmax
-from ...geometry._spaces.distances import in_ball
-from ...geometry._spaces.registry import Kernel, Space
+from ...geometry._arrays import Array, Floats, Integers
+from ...geometry._spaces.registry import Space
 
-# %% ../../../nbs/fit/transform/descent.ipynb #94ea82be
+# %% ../../../nbs/fit/transform/descent.ipynb #58691149
 TETHER = 0.01  # under KL, keeps a new point from drifting out of the cloud
 
 
@@ -40,69 +47,70 @@ def _log_total(
     result = splat(-1e30)
     for row in rows:
         own = Pairs(anchors[links.old[row]], pairs[1], pairs[2], pairs[3], pairs[4])
-        distance = KL_UNIT * forward(kernel, own, scale)[0]
+        distance = SOFTMAX_UNIT * forward(kernel, own, scale)[0]
         term = links.log_masses[row] - distance * distance
         top = maximum(result, term)
         result = top + log1p(exp((result - top) + (term - top)))
     return result
 
+# %% ../../../nbs/fit/transform/descent.ipynb #fb293394
+class _Task(NamedTuple):
+    kernel: int
+    incoming_kernel: int
+    loss: int
+    is_softmax: bool
+    scale: float
+    max_radius: float
+
 
 @compiled
 def _descend(
-    kernel: int,
-    loss: int,
-    anchors: Singles,
-    links: Links,
-    steps: Steps,
-    points: loop.Points,
-    scratch: loop.Scratch,
-    scale: float,
-    max_radius: float,
+    task: _Task, anchors: Singles, links: Links, steps: Steps, points: loop.Points, scratch: loop.Scratch
 ) -> None:
     parameters, tile, gradient = points.parameters[0], points.tiles[0], points.gradients[0]
-    outgoing = Kernel.FUNK_INCOMING.value if kernel == Kernel.FUNK else kernel  # the anchor is the old point
     first_bias, second_bias, log_total = 0.0, 0.0, splat(0)
     pairs = Pairs(anchors[0], tile, scratch.anchor_gradient, gradient, scratch.shares)
     for step in range(len(steps.rows)):
-        place(kernel, parameters, tile, scale, max_radius)
-        if loss == LossCode.KL:
-            log_total = _log_total(outgoing, anchors, links, steps.rows[step], pairs, scale)
+        place(task.kernel, parameters, tile, task.scale, task.max_radius)
+        if task.is_softmax:
+            log_total = _log_total(task.incoming_kernel, anchors, links, steps.rows[step], pairs, task.scale)
         for row in steps.rows[step]:
             pairs = Pairs(anchors[links.old[row]], tile, scratch.anchor_gradient, gradient, scratch.shares)
-            way = kernel if links.incoming[row] else outgoing
-            distance, by_product = forward(way, pairs, scale)
-            slope = compare(
-                loss,
-                distance,
-                splat(links.targets[row] * (1 + TETHER * (loss == LossCode.KL))),
-                steps.huber[step],
-                log_total - links.log_masses[row],
-            )[2]
-            backward(way, pairs, scale, distance, by_product, steps.temperature[step], slope)
-        chart_backward(kernel, parameters, tile, gradient, scale)
+            kernel = task.kernel if links.incoming[row] else task.incoming_kernel
+            found, own_total = forward(kernel, pairs, task.scale), log_total - links.log_masses[row]
+            target = splat(links.targets[row] * (1 + TETHER * task.is_softmax))
+            slope = loss_and_slope(task.loss, found.distance, target, steps.huber[step], own_total, splat(1))[
+                2
+            ]
+            backward(kernel, pairs, task.scale, found, steps.temperature[step], slope)
+        chart_back(task.kernel, parameters, tile, gradient, task.scale)
         first_bias += (1 - MOMENTUM) * (1 - first_bias)
         second_bias += (1 - steps.memory[step]) * (1 - second_bias)
         loop.adam(points, 0, steps.rate[step] / first_bias, steps.memory[step], second_bias)
-    place(kernel, parameters, tile, scale, max_radius)
+    place(task.kernel, parameters, tile, task.scale, task.max_radius)
 
-# %% ../../../nbs/fit/transform/descent.ipynb #b4f835ab
+# %% ../../../nbs/fit/transform/descent.ipynb #3b466cad
+@compiled
+def _place_all(task: _Task, parameters: Singles, tiles: Singles) -> None:
+    for t in range(len(tiles)):
+        place(task.kernel, parameters[t], tiles[t], task.scale, task.max_radius)
+
+
 class NumbaDescent:
     "Moves tries at a new point among old ones. All is in the solver's unit."
 
     def __init__(self, geometry: Space, loss: Loss, coords: Floats, scale: float) -> None:
         assert geometry.kernel is not None
-        self._codes, self._space = (int(geometry.kernel), int(loss.code)), (scale, geometry.max_radius)
-        if geometry.kernel == Kernel.HYPERBOLOID:
-            anchors = in_ball(coords)
-        elif geometry.kernel == Kernel.FUNK:
-            anchors = scale * (log_softmax(coords) + np.log(coords.shape[1]))
-        else:
-            anchors = scale * geometry.unchart(coords)
-        self._anchors = np.ascontiguousarray(anchors, np.float32)
+        numbers = kernel_numbers(geometry.kernel, geometry.symmetric)
+        self._task = _Task(*numbers, loss_number(loss), loss.is_softmax, float(scale), geometry.max_radius)
+        parameters = np.ascontiguousarray(in_tiles(scale * geometry.unchart(coords)), np.float32)
+        tiles = aligned_zeros(len(parameters), parameters.shape[1] + KERNELS[geometry.kernel].extra, WIDTH)
+        _place_all(self._task, parameters, tiles)
+        self._anchors = in_rows(tiles)
 
     def __call__(self, starts: Floats, links: Links, steps: Steps) -> Floats:
         size, width = self._anchors.shape[1], starts.shape[1]
         points = loop.Points(*(aligned_zeros(1, each, WIDTH) for each in (width, size, size, width, width)))
         points.parameters[0] = starts.T
-        _descend(*self._codes, self._anchors, links, steps, points, loop.new_scratch(size), *self._space)
+        _descend(self._task, self._anchors, links, steps, points, loop.new_scratch(size))
         return np.array(points.parameters[0].T, np.float64)

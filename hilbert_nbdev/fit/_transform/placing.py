@@ -5,36 +5,37 @@
 # %% auto #0
 __all__ = ['Placer']
 
-# %% ../../../nbs/fit/transform/placing.ipynb #1705d4c9
+# %% ../../../nbs/fit/transform/placing.ipynb #3aab2be9
 from typing import Any
 
 import numpy as np
 
 from ..._base.lanes import WIDTH
 from ...data._newpoints import Known
+from ...data._sources.matrix import Matrix
 from ...errors import DivergenceError
-from .._losses import Loss, LossCode
-from .._problem import KL_UNIT, Problem
+from .._losses.loss import SOFTMAX_UNIT, Loss
+from .._problem import Problem
 from .._schedule import settings
 from .descent import TETHER, Links, NumbaDescent
 from ...geometry._arrays import Floats, log_softmax
 from ...geometry._spaces.registry import Space, typical_coordinate
 
-# %% ../../../nbs/fit/transform/placing.ipynb #24e9aaaf
+# %% ../../../nbs/fit/transform/placing.ipynb #546c958b
 def _distance_links(outgoing: Known, incoming: Known, rng: np.random.Generator) -> Links:
     old, targets = (np.concatenate(parts) for parts in zip(outgoing, incoming, strict=True))
     order = rng.permutation(len(old))
     return Links(old[order], order >= len(outgoing.columns), targets[order], np.zeros(len(old)))
 
 
-def _kl_links(row: Known, rng: np.random.Generator) -> Links:
+def _softmax_links(row: Known, rng: np.random.Generator) -> Links:
     likeliest, rest = np.split(np.argsort(-row.values, kind="stable"), [128])
     others = rng.permutation(rest)[:128]
     masses = np.r_[np.ones(len(likeliest)), np.full(len(others), len(rest) / 128)]
     shares = masses * row.values[kept := np.r_[likeliest, others]] / row.values.max()
     return Links(row.columns[kept], np.zeros(len(kept), bool), shares / shares.sum(), np.log(masses))
 
-# %% ../../../nbs/fit/transform/placing.ipynb #a8bec575
+# %% ../../../nbs/fit/transform/placing.ipynb #b87d3d37
 class Placer:
     "Places new points among `coords`."
 
@@ -42,20 +43,26 @@ class Placer:
         self, geometry: Space, dim: int, loss: Loss, coords: Floats, scale: float, effort: float
     ) -> None:
         self._geometry, self._loss, self._coords, self._scale = geometry, loss, coords, scale
-        self._is_kl, self._coordinate = loss.code == LossCode.KL, typical_coordinate(geometry, dim)
+        self._is_softmax, self._coordinate = loss.is_softmax, typical_coordinate(geometry, dim)
         some = np.random.default_rng(0).permutation(coords[:: 1 + len(coords) // 1000])
         self._unit = (
-            KL_UNIT if self._is_kl else scale * float(geometry.distance(some, np.roll(some, 1, 0)).mean())
+            SOFTMAX_UNIT
+            if self._is_softmax
+            else scale * float(geometry.distance(some, np.roll(some, 1, 0)).mean())
         )
         self._unit = self._unit or 1.0
         time = np.linspace(0, 1, max(1, round(400 * effort)), endpoint=False)
         self._steps = settings(
-            Problem(geometry, dim, loss, np.empty((0, 0))), self._coordinate, 0.5, time, np.empty(0, int)
+            Problem(geometry, dim, loss, Matrix(np.empty((0, 0)))),
+            self._coordinate,
+            0.5,
+            time,
+            np.empty(0, int),
         )
         descent: Any = NumbaDescent
-        if geometry.kernel is None:
-            from hilbert_nbdev.fit._torch.trainer import TorchDescent as descent
-        self._descend = descent(geometry, loss, coords, scale / self._unit)
+        if geometry.kernel is None or loss.slope is None:
+            from hilbert_nbdev.fit._transform.autograd import TorchDescent as descent
+        self._descend = descent(geometry, loss.in_unit(self._unit), coords, scale / self._unit)
 
     def _losses(self, tries: Floats, links: Links) -> Floats:
         distance, old = self._geometry.distance, self._coords[links.old]
@@ -63,7 +70,7 @@ class Placer:
         if links.incoming.any():
             fitted = np.where(links.incoming, distance(old, tries[:, None]), fitted)
         fitted *= self._scale
-        if self._is_kl:
+        if self._is_softmax:
             return np.asarray(
                 (TETHER * fitted**2 - log_softmax(links.log_masses - fitted**2)) @ links.targets
             )
@@ -71,17 +78,21 @@ class Placer:
 
     def place(self, outgoing: Known, incoming: Known) -> Floats:
         rng, in_unit = np.random.default_rng(0), self._scale / self._unit
-        links = _kl_links(outgoing, rng) if self._is_kl else _distance_links(outgoing, incoming, rng)
-        nearest = (
-            np.arange(min(8, len(links.old))) if self._is_kl else np.argsort(links.targets, kind="stable")[:8]
+        links = (
+            _softmax_links(outgoing, rng) if self._is_softmax else _distance_links(outgoing, incoming, rng)
         )
-        scaled = links if self._is_kl else links._replace(targets=links.targets / self._unit)
-        reach = 1 if self._is_kl else scaled.targets.mean()
+        nearest = (
+            np.arange(min(8, len(links.old)))
+            if self._is_softmax
+            else np.argsort(links.targets, kind="stable")[:8]
+        )
+        scaled = links if self._is_softmax else links._replace(targets=links.targets / self._unit)
+        reach = 1 if self._is_softmax else scaled.targets.mean()
         starts = in_unit * self._geometry.unchart(self._coords[np.resize(links.old[nearest], WIDTH)])
         starts += (
             rng.normal(0, reach * self._coordinate, starts.shape) * np.geomspace(0.02, 1, WIDTH)[:, None]
         )
-        count, batch = len(self._steps.rate), len(links.old) if self._is_kl else min(64, len(links.old))
+        count, batch = len(self._steps.rate), len(links.old) if self._is_softmax else min(64, len(links.old))
         rows = (np.arange(count * batch) % len(links.old)).reshape(count, batch)
         steps = self._steps._replace(rows=rows, rate=reach * self._steps.rate)
         tries = self._geometry.chart(self._descend(starts, scaled, steps) / in_unit)

@@ -14,7 +14,7 @@ import numpy as np
 
 from .._arrays import Array, Floats, is_tensor
 
-# %% ../../../nbs/geometry/tables/blocks.ipynb #354e4ef8
+# %% ../../../nbs/geometry/tables/blocks.ipynb #88ae22df
 def row_blocks(x: Array, y: Array) -> list[slice]:
     "Slices of `x` that are cheap to broadcast against all of `y`. A GPU wants larger ones than a cache does."
     budget = 2**24 if is_tensor(x) and x.device.type != "cpu" else 2**18
@@ -29,7 +29,7 @@ def by_blocks(distance: Callable[[Array, Array], Array], x: Array, y: Array) -> 
     if is_tensor(x) and (x.requires_grad or y.requires_grad):
         from hilbert_nbdev.geometry._tables.recompute import Recomputed
 
-        return Recomputed.apply(distance, x, y)  # type: ignore[no-untyped-call]
+        return Recomputed.apply(distance, row_blocks(x, y), x, y)  # type: ignore[no-untyped-call]
     table = x.new_empty(len(x), len(y)) if is_tensor(x) else np.empty((len(x), len(y)), x.dtype)
     for rows in row_blocks(x, y):
         table[rows] = distance(x[rows, None], y)

@@ -5,31 +5,33 @@
 # %% auto #0
 __all__ = ['FlatIndex', 'nearest']
 
-# %% ../../../nbs/geometry/tables/flat_index.ipynb #7f81ecb0
+# %% ../../../nbs/geometry/tables/flat_index.ipynb #6531b9f4
 import numpy as np
 
 from ..._base.jit import compiled, inlined
 from .._arrays import Floats, Integers
-from .._spaces.registry import Kernel, Space
+from .._spaces.registry import Space
 from .blocks import by_blocks
 from .sweep import _larger, _smaller
 
-# %% ../../../nbs/geometry/tables/flat_index.ipynb #a9395cd4
-_BLOCK, _SUMS = 1024, (int(Kernel.EUCLIDEAN), int(Kernel.L1), int(Kernel.HYPERBOLOID))
+# %% ../../../nbs/geometry/tables/flat_index.ipynb #7d176749
+_FORMULAS = ("euclidean", "l1", "hyperboloid", "hilbert", "linf", "funk", "funk, incoming")
+_EUCLIDEAN, _L1, _HYPERBOLOID, _HILBERT, _LINF, _FUNK, _FUNK_INCOMING = range(7)
+_BLOCK, _SUMS = 1024, (_EUCLIDEAN, _L1, _HYPERBOLOID)
 
 
 @inlined
 def _finish(kernel: int, high: Floats, low: Floats, height: float, heights: Floats) -> None:
     for v in range(len(high)):
-        if kernel == Kernel.HILBERT:
+        if kernel == _HILBERT:
             high[v] -= low[v]
-        elif kernel == Kernel.FUNK_INCOMING:
+        elif kernel == _FUNK_INCOMING:
             high[v] = 0 - low[v]
-        elif kernel == Kernel.LINF:
+        elif kernel == _LINF:
             high[v] = _larger(0 - low[v], high[v])
-        elif kernel == Kernel.EUCLIDEAN:
+        elif kernel == _EUCLIDEAN:
             high[v] = np.sqrt(high[v])
-        elif kernel == Kernel.HYPERBOLOID:
+        elif kernel == _HYPERBOLOID:
             high[v] = np.sqrt(high[v]) * (height * heights[v])
 
 # %% ../../../nbs/geometry/tables/flat_index.ipynb #4b5dbd40
@@ -41,9 +43,9 @@ def _measure(kernel: int, points: Floats, block: Floats, start: int, table: Floa
         high = table[row, start : start + width]
         for v in range(width):
             high[v], low[v] = 0 if is_sum else -np.inf, np.inf
-        for c in range(len(block) - (kernel == Kernel.HYPERBOLOID)):
+        for c in range(len(block) - (kernel == _HYPERBOLOID)):
             x, y = points[row, c], block[c]
-            if kernel == Kernel.L1:
+            if kernel == _L1:
                 for v in range(width):
                     high[v] += abs(x - y[v])
             elif is_sum:
@@ -54,7 +56,7 @@ def _measure(kernel: int, points: Floats, block: Floats, start: int, table: Floa
                     high[v], low[v] = _larger(high[v], x - y[v]), _smaller(low[v], x - y[v])
         _finish(kernel, high, low, points[row, -1], block[-1])
 
-# %% ../../../nbs/geometry/tables/flat_index.ipynb #0731dce0
+# %% ../../../nbs/geometry/tables/flat_index.ipynb #fe9da6e4
 class FlatIndex:
     "Measures `scale` times the geometry's distance between any points and the rows of `coords`."
 
@@ -65,18 +67,18 @@ class FlatIndex:
 
     def table(self, points: Floats, incoming: bool = False) -> Floats:
         "A row for each of `points`, with the distances from it; or to it, if `incoming`."
-        geometry, kernel = self._geometry, self._geometry.kernel
-        if kernel is None:
+        geometry = self._geometry
+        if geometry.kernel not in _FORMULAS:
             between = (lambda x, y: geometry.distance(y, x)) if incoming else geometry.distance
             return np.asarray(self._scale * by_blocks(between, points, self._coords))
-        kernel = Kernel.FUNK_INCOMING if incoming and kernel == Kernel.FUNK else kernel
+        kernel = _FORMULAS.index(geometry.kernel) + (incoming and not geometry.symmetric)
         table, low = np.empty((len(points), len(self._coords))), np.empty(_BLOCK)
         points = np.array(geometry.prepare(points), order="C")
         for number, block in enumerate(self._blocks):
-            _measure(int(kernel), points, block, number * _BLOCK, table, low)
-        if kernel == Kernel.HYPERBOLOID:
+            _measure(kernel, points, block, number * _BLOCK, table, low)
+        if kernel == _HYPERBOLOID:
             np.arcsinh(table, out=table)
-        table *= self._scale * (2 if kernel == Kernel.HYPERBOLOID else 1)
+        table *= self._scale * (2 if kernel == _HYPERBOLOID else 1)
         return table
 
 # %% ../../../nbs/geometry/tables/flat_index.ipynb #d06e8c32

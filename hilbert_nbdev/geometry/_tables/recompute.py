@@ -5,32 +5,35 @@
 # %% auto #0
 __all__ = ['Recomputed']
 
-# %% ../../../nbs/geometry/tables/recompute.ipynb #f5a1c9a4
+# %% ../../../nbs/geometry/tables/recompute.ipynb #abb0adb3
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .blocks import by_blocks, row_blocks
-
-# %% ../../../nbs/geometry/tables/recompute.ipynb #c54a1abe
+# %% ../../../nbs/geometry/tables/recompute.ipynb #2d834304
 class Recomputed(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, distance: Callable[[Tensor, Tensor], Tensor], x: Tensor, y: Tensor) -> Any:
-        context.distance = distance
+    def forward(
+        context: Any, distance: Callable[[Tensor, Tensor], Tensor], blocks: list[slice], x: Tensor, y: Tensor
+    ) -> Any:
+        context.distance, context.blocks = distance, blocks
         context.save_for_backward(x, y)
-        return by_blocks(distance, x.detach(), y.detach())
+        table = x.new_empty(len(x), len(y))
+        for rows in blocks:
+            table[rows] = distance(x[rows, None], y)
+        return table
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(context: Any, upstream: Tensor) -> tuple[None, Tensor, Tensor]:
+    def backward(context: Any, upstream: Tensor) -> tuple[None, None, Tensor, Tensor]:
         x, y = (saved.detach() for saved in context.saved_tensors)
         x_gradient, y_gradient = torch.zeros_like(x), torch.zeros_like(y)
-        for rows in row_blocks(x, y):
+        for rows in context.blocks:
             with torch.enable_grad():
                 leaves = x[rows].requires_grad_(), y.requires_grad_()
                 block = context.distance(leaves[0][:, None], leaves[1])
             x_gradient[rows], part = torch.autograd.grad(block, leaves, upstream[rows])
             y_gradient += part
-        return None, x_gradient, y_gradient
+        return None, None, x_gradient, y_gradient
