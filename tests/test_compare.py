@@ -56,7 +56,9 @@ def test_each_row_is_the_fit_that_embed_makes(club, loss):
 
 def test_shortest_paths_are_computed_once(club, monkeypatch):
     calls, original = [], shortest_paths
-    monkeypatch.setattr("hilbert_nbdev.data._kinds.graph.shortest_paths", lambda *a: calls.append(1) or original(*a))
+    monkeypatch.setattr(
+        "hilbert_nbdev.data._kinds.graph.shortest_paths", lambda *a: calls.append(1) or original(*a)
+    )
     hb.embed([[0, 2], [2, 0]])
     compare(club, effort=0.01, holdout=0.1)
     assert calls == [1]

@@ -57,7 +57,9 @@ def awkward_problem(geometry, loss, rng):
     targets = np.where(rng.random((n, n)) < 0.1, np.nan, rng.uniform(0.5, 3, (n, n)))
     np.fill_diagonal(targets, 0)
     if loss.name == "kl":
-        return Problem(geometry, 4, loss, Matrix(targets / np.nansum(targets, 1, keepdims=True), are_probabilities=True))
+        return Problem(
+            geometry, 4, loss, Matrix(targets / np.nansum(targets, 1, keepdims=True), are_probabilities=True)
+        )
     return Problem(geometry, 4, loss, Matrix(targets, rng.random((n, n)), directed=True))
 
 

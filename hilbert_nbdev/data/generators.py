@@ -110,7 +110,7 @@ def barabasi_albert(n: int = 200, m: int = 2, seed: int = 0) -> nx.Graph[int]:
     m, seed = whole_number("m", m, least=1), whole_number("seed", seed, least=0)
     return nx.barabasi_albert_graph(whole_number("n", n, least=m + 1), m, seed=seed)
 
-# %% ../../nbs/data/generators.ipynb #7b31823e
+# %% ../../nbs/data/generators.ipynb #3485e46e
 def heat_kernel_similarities(
     data: Dataset | nx.Graph[Any] | ArrayLike | sparray, *, edge_weights: EdgeWeights = "length"
 ) -> Floats:
@@ -134,7 +134,8 @@ def heat_kernel_similarities(
     array([0.   , 0.818, 0.182])
     """
     dataset = data if isinstance(data, Dataset) else Dataset(data)
-    return heat_kernel(dataset.distances(one_of("edge_weights", edge_weights, EDGE_WEIGHTS)))
+    one_of("edge_weights", edge_weights, EDGE_WEIGHTS)
+    return heat_kernel(dataset.distances(edge_weights))
 
 # %% ../../nbs/data/generators.ipynb #cea81ea4
 def random_walk_similarities(

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['average_precision', 'modelled', 'measure']
 
-# %% ../../nbs/fit/scores.ipynb #2e46dc86
+# %% ../../nbs/fit/scores.ipynb #8a33d82a
 from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 
-from ..data._sources.source import Block
+from ..data._sources.source import Block, row_slices
 from ._losses.registry import LOSSES
 from ._problem import Problem, Solution
 from ..geometry._arrays import Array, Floats, Integers
@@ -38,7 +38,7 @@ def _precisions(
         if stop > start
     ]
 
-# %% ../../nbs/fit/scores.ipynb #6c008643
+# %% ../../nbs/fit/scores.ipynb #e660a2f4
 def modelled(problem: Problem, solution: Solution, to_score: bool) -> Iterator[tuple[Floats, Block]]:
     "The source's blocks, each with the embedding's distances for the same pairs."
     geometry, coords, scale = problem.geometry, solution.coords, solution.scale
@@ -56,7 +56,10 @@ def measure(problem: Problem, solution: Solution) -> dict[str, float]:
     totals, precisions, graph = {name: np.zeros(2) for name in losses}, list[float](), problem.source.graph
     for fitted, (rows, targets, weights, _) in modelled(problem, solution, to_score=True):
         for name, total in totals.items():
-            total += [part.sum() for part in losses[name].rows(fitted, targets, weights)]
+            for some in row_slices(*fitted.shape):  # small enough for the cache
+                total += [
+                    part.sum() for part in losses[name].rows(fitted[some], targets[some], weights[some])
+                ]
         if graph is not None:
             precisions += _precisions(fitted, np.arange(problem.n)[rows], graph, problem.pieces)
     scores = {name: float(total / count) if count else 0.0 for name, (total, count) in totals.items()}

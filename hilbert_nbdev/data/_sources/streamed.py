@@ -57,11 +57,11 @@ class Streamed(Source):
         vars(other).update(attributes)
         return other
 
-# %% ../../../nbs/data/sources/streamed.ipynb #c23b10ae
+# %% ../../../nbs/data/sources/streamed.ipynb #6b543ecb
 class ArrayRows(Streamed):
     def __init__(self, values: Any) -> None:
         super().__init__(values.shape[0])
-        self._values = values
+        self._values, self.reuse = values, 1 + (self.n > 20_000)
 
     def rows(self, rows: Rows) -> Floats:
         part = self._values[rows]

@@ -33,10 +33,8 @@ class Metric(Protocol):
     def whole(self, values: Floats) -> Floats:
         "All the distances within a table that is not prepared."
 
-# %% ../../../nbs/data/sources/table.ipynb #5f633395
+# %% ../../../nbs/data/sources/table.ipynb #62a7fe14
 class TableRows(Streamed):
-    reuse = 8
-
     def __init__(self, values: Any, metric: Metric, labels: Labels, threads: int | None = None) -> None:
         super().__init__(len(labels))
         self._values, self._metric, self._labels, self._threads = (
@@ -47,6 +45,8 @@ class TableRows(Streamed):
         )
         self._incoming = False
         self._parts = row_slices(self.n, 8 if metric.keeps_sparse else max(64, values.shape[1]))
+        numbers = 4 * values.nnz if metric.keeps_sparse else self.n * values.shape[1]
+        self.reuse = 2 ** int(np.clip(np.rint(np.log2(1 + numbers / 3e5) / 2), 0, 4))
 
     def measure(self, points: Any, table: Array, unit: float = 1.0) -> None:
         "Write the distances from the rows `points` to all of ours into `table`, divided by `unit`."
