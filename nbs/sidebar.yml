@@ -112,10 +112,14 @@ website:
               - data/paths.ipynb
               - data/similarities.ipynb
               - data/formats/text.ipynb
+              - data/formats/headers.ipynb
+              - data/formats/names.ipynb
               - data/formats/edgelists.ipynb
+              - data/formats/pairs.ipynb
               - data/formats/tables.ipynb
               - data/formats/triangles.ipynb
               - data/formats/samples.ipynb
+              - data/formats/bulk.ipynb
               - data/formats/graphfiles.ipynb
               - data/formats/newick.ipynb
               - data/formats/containers.ipynb

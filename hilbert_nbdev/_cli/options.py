@@ -5,16 +5,19 @@
 # %% auto #0
 __all__ = ['new_parser', 'parse']
 
-# %% ../../nbs/cli/options.ipynb #a91f2bed
+# %% ../../nbs/cli/options.ipynb #78fc8da1
 import argparse
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 import hilbert_nbdev as hb
-from ..fit._losses import LOSSES
-from ..geometry._spaces.registry import GEOMETRIES
+from .._base.choices import EdgeWeights, GeometryName, Kind, LossName, SolverName
 
-# %% ../../nbs/cli/options.ipynb #ab1fa02d
+# %% ../../nbs/cli/options.ipynb #d9ae53ce
+def _listed(choices: object) -> str:
+    return ", ".join(get_args(choices))
+
+
 def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     command: argparse.ArgumentParser = commands.add_parser(
         name, help=summary, description=summary, argument_default=argparse.SUPPRESS
@@ -29,14 +32,22 @@ def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
 
 def _add_file(command: argparse.ArgumentParser, *names: str) -> None:
     add = command.add_argument_group("input").add_argument
-    add(*names or ["file"], metavar="FILE", help="a graph, a tree, a matrix or a table; - for standard input")
-    add("--kind", help="graph, distances, similarities, features or compositions (default: inferred)")
+    add(
+        *names or ["file"],
+        metavar="FILE",
+        help="a graph, tree, matrix, table or pair list; - for standard input",
+    )
+    add("--kind", help=f"{_listed(Kind)} (default: inferred)")
     add("--format", help="such as edgelist, matrix, table or newick (default: found from the content)")
     add("--header", action=argparse.BooleanOptionalAction, help="whether there is one (default: inferred)")
     add("--sheet", help="of a workbook (default: the first)")
-    add("--weight", metavar="NAME", help="the column or attribute with the edges' weights")
+    add(
+        "--weight",
+        metavar="NAME",
+        help="the column or attribute with the edges' weights, or the pairs' distances",
+    )
     if not names:  # a saved embedding knows what the weights meant
-        add("--edge-weights", metavar="MEANING", help="length (default), strength or ignore")
+        add("--edge-weights", metavar="MEANING", help=f"{_listed(EdgeWeights)} (default: length)")
     add("--directed", action="store_true", help="each edge leads one way only")
     add("--symmetrize", action="store_true", help="drop direction; average the two cells of a matrix")
     add("--largest-component", action="store_true", help="drop all points outside it")
@@ -46,14 +57,18 @@ def _add_file(command: argparse.ArgumentParser, *names: str) -> None:
     add("--metric", help="for features (default: euclidean) or compositions (default: hilbert)")
     add("--zeros", metavar="METHOD=AMOUNT", help="for compositions: pseudocount=0.5, multiplicative=0.001")
 
-# %% ../../nbs/cli/options.ipynb #f1424c71
+# %% ../../nbs/cli/options.ipynb #b61b63da
 def _add_input(command: argparse.ArgumentParser) -> Any:
     "Adds what `embed` and `compare` share, and returns the way to add more options of the fit."
     _add_file(command)
     add = command.add_argument_group("fit").add_argument
-    add("--loss", help=f"{', '.join(LOSSES)} (default: stress, or kl for similarities)")
+    add("--loss", help=f"{_listed(LossName)} (default: stress, or kl for similarities)")
     add("--effort", type=float, help="multiplies the number of steps (default: 1)")
     add("--walk-steps", type=int, metavar="STEPS", help="for kl on a graph (default: 5)")
+    add("--scale", type=float, help="fixes the scale of funk or hyperboloid (default: fitted)")
+    add("--solver", help=f"{_listed(SolverName)} (default: auto)")
+    sampled = "fit samples of the pairs, never all at once (default: above 10,000 points)"
+    add("--sampled", action=argparse.BooleanOptionalAction, help=sampled)
     return add
 
 
@@ -63,18 +78,11 @@ def _add_raw_labels(add: Any) -> None:
 
 def _add_embed(command: argparse.ArgumentParser) -> None:
     add = _add_input(command)
-    add("--geometry", help=f"{', '.join(GEOMETRIES)} (default: hilbert)")
+    add("--geometry", help=f"{_listed(GeometryName)} (default: hilbert)")
     add("--dim", type=int, help="the dimension of the space (default: 10)")
     add("--seed", type=int, help="(default: 0)")
-    add("--scale", type=float, help="fixes the scale of funk or hyperboloid (default: fitted)")
-    add("--solver", help="auto (default), numba or torch")
     add("--device", help="a torch device, such as cuda (default: cpu)")
     add("--threads", type=int, help="for the numba solver (default: all cores)")
-    add(
-        "--sampled",
-        action=argparse.BooleanOptionalAction,
-        help="fit a graph on samples (default: above 10,000 nodes)",
-    )
     add("--init", metavar="FILE", help="go on from this saved .npz embedding, matched by label")
     add("--checkpoint", metavar="FILE", help="a .npz file for the fit's state; lets the same command resume")
 
@@ -110,7 +118,7 @@ def _add_plot(command: argparse.ArgumentParser) -> None:
     add("--attributes", metavar="FILE", help="a table with a header, and labels in its first column")
     _add_file(command, "--data", "--graph")
 
-# %% ../../nbs/cli/options.ipynb #ed32c509
+# %% ../../nbs/cli/options.ipynb #0fc1f057
 def _add_run(command: argparse.ArgumentParser, default_output: str) -> Any:
     add = command.add_argument_group("workers").add_argument
     add("--jobs", type=int, help="how many processes (default: one for each core)")
@@ -123,7 +131,7 @@ def _add_run(command: argparse.ArgumentParser, default_output: str) -> Any:
 
 def _add_compare(command: argparse.ArgumentParser) -> None:
     add = _add_input(command)
-    add("--geometries", nargs="+", metavar="NAME", help=f"from {', '.join(GEOMETRIES)} (default: all)")
+    add("--geometries", nargs="+", metavar="NAME", help=f"from {_listed(GeometryName)} (default: all)")
     add("--dims", nargs="+", metavar="DIM", help="(default: 2,3,5,10)")
     add("--seeds", nargs="+", metavar="N", help="how many seeds, or a list of them (default: 3)")
     add("--holdout", type=float, metavar="SHARE", help="hide this share of the pairs, and judge by those")

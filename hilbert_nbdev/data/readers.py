@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read']
 
-# %% ../../nbs/data/readers.ipynb #031f9642
+# %% ../../nbs/data/readers.ipynb #dc99266a
 import os
 import re
 from collections.abc import Iterable
@@ -16,8 +16,10 @@ import numpy as np
 
 from .._base.arguments import collecting_notes, one_of
 from ._formats import containers, graphfiles
-from ._formats.edgelists import find_header, parse_edges
+from ._formats.edgelists import parse_edges
+from ._formats.headers import find_header
 from ._formats.newick import read_newick
+from ._formats.pairs import parse_pairs
 from ._formats.samples import OTU_HEADER, parse_samples
 from ._formats.tables import looks_like_matrix, numbers_in, parse_matrix
 from ._formats.text import Chunk, Row, chunks, decode, is_number, split_rows
@@ -68,7 +70,7 @@ def _recognised(text: str) -> str | None:
             return None if is_table else name
     return None
 
-# %% ../../nbs/data/readers.ipynb #b2b1632c
+# %% ../../nbs/data/readers.ipynb #c255ca56
 class _Options(NamedTuple):
     kind: str | None
     format: str | None
@@ -90,6 +92,8 @@ def _from_rows(rows: list[Row], rest: Iterable[Chunk], options: _Options) -> _Pa
     if not rows:
         raise InputError("It is empty: there are no edges or rows.")
     kind, format, header = options.kind, options.format, options.header
+    if kind == "pairs":
+        return _Parsed("edgelist", parse_pairs(rows, header, options.weight, rest))
     otu = [
         i
         for i, row in enumerate(rows[:5])
@@ -100,7 +104,7 @@ def _from_rows(rows: list[Row], rest: Iterable[Chunk], options: _Options) -> _Pa
     rows = rows[otu[0] :] if is_otu else rows
     if is_otu or format == "table" or (format is None and kind in ("features", "compositions")):
         in_columns = is_otu if options.samples is None else options.samples == "columns"
-        table = parse_samples(rows + [row for chunk in rest for row in chunk.rows()], header, in_columns)
+        table = parse_samples(rows, header, in_columns, rest)
         return _Parsed("table", table, kind="compositions" if is_otu else "features")
     is_column = all(len(row.cells) == 1 and is_number(row.cells[0]) for row in rows)
     is_matrix = (
@@ -124,7 +128,7 @@ def _from_rows(rows: list[Row], rest: Iterable[Chunk], options: _Options) -> _Pa
         return _Parsed("matrix", vector)
     return _Parsed("matrix", *(parse_triangle(rows) or parse_matrix(rows)))
 
-# %% ../../nbs/data/readers.ipynb #f0696677
+# %% ../../nbs/data/readers.ipynb #7f405927
 def _parse(raw: bytes, options: _Options) -> _Parsed:
     if raw.startswith(b"\x93NUMPY") or options.format == "npy":
         return _Parsed("npy", containers.read_array(raw))
@@ -135,9 +139,9 @@ def _parse(raw: bytes, options: _Options) -> _Parsed:
     text = decode(raw)
     match options.format or _recognised(text):
         case "graphml" | "gexf" as format:
-            return _Parsed(format, graphfiles.read_xml(text, format, options.weight))
+            return _Parsed(format, graphfiles.read_xml(text, format, options.weight, options.kind == "pairs"))
         case "gml":
-            return _Parsed("gml", graphfiles.read_gml(text, options.weight))
+            return _Parsed("gml", graphfiles.read_gml(text, options.weight, options.kind == "pairs"))
         case "pajek":
             return _Parsed("pajek", graphfiles.read_pajek(text))
         case "newick":
@@ -150,7 +154,7 @@ def _parse(raw: bytes, options: _Options) -> _Parsed:
                     raise
         case "mtx":
             matrix, is_mirrored = graphfiles.read_matrix_market(text)
-            if options.kind == "graph" or (options.kind is None and is_sparse(matrix)):
+            if options.kind in ("graph", "pairs") or (options.kind is None and is_sparse(matrix)):
                 return _Parsed("mtx", graphfiles.matrix_market_edges(matrix, is_mirrored))
             return _Parsed("mtx", matrix, range(1, matrix.shape[0] + 1))
     if otu := OTU_HEADER.search(text, 0, 20_000):
@@ -158,7 +162,7 @@ def _parse(raw: bytes, options: _Options) -> _Parsed:
     pieces = chunks(text)
     return _from_rows(next(filter(None, (chunk.rows() for chunk in pieces)), []), pieces, options)
 
-# %% ../../nbs/data/readers.ipynb #8dbc76e1
+# %% ../../nbs/data/readers.ipynb #563da558
 def read(
     path: str | os.PathLike[str],  # A file, or `-` for standard input
     *,
@@ -183,7 +187,8 @@ def read(
     )
     try:
         with collecting_notes() as notes:
-            parsed = _parse(containers.contents(path), options)
+            mapped = containers.mapped_array(path)
+            parsed = _parse(containers.contents(path), options) if mapped is None else _Parsed("npy", mapped)
             data, kind = parsed.data, kind or parsed.kind
             if kind in ("features", "compositions") and parsed.format != "table" and samples == "columns":
                 data, parsed = getattr(data, "T", data), parsed._replace(labels=None)

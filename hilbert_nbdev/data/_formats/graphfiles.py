@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_xml', 'read_gml', 'read_matrix_market', 'matrix_market_edges', 'read_pajek']
 
-# %% ../../../nbs/data/formats/graphfiles.ipynb #c564c657
+# %% ../../../nbs/data/formats/graphfiles.ipynb #fdfb8f8d
 import io
 import re
 from collections.abc import Hashable, Sequence
@@ -17,11 +17,12 @@ from scipy import sparse
 from ..._base.arguments import note, one_of, warn
 from ..._base.limits import checked_node_count
 from .containers import parsing
-from .edgelists import WEIGHT_NAMES
+from .headers import WEIGHT_NAMES
+from .pairs import DISTANCE_NAMES, NO_DISTANCES
 from .._graphs import Edges, node_attributes, number_or_nan
 from ...errors import InputError
 
-# %% ../../../nbs/data/formats/graphfiles.ipynb #7f036c43
+# %% ../../../nbs/data/formats/graphfiles.ipynb #0c022843
 def _labels(ids: Sequence[Hashable], names: list[Any]) -> tuple[Hashable, ...]:
     if None not in names and len(set(map(str, names))) == len(ids):
         return tuple(map(str, names))
@@ -30,11 +31,15 @@ def _labels(ids: Sequence[Hashable], names: list[Any]) -> tuple[Hashable, ...]:
     return tuple(ids)
 
 
-def _weight_name(edges: list[Any], defaults: dict[str, Any], weight: str | None) -> str | None:
+def _weight_name(
+    edges: list[Any], defaults: dict[str, Any], weight: str | None, as_pairs: bool
+) -> str | None:
     keys = dict.fromkeys([*defaults, *(key for *_, data in edges for key in data)])
     if weight is not None:
         return one_of("weight", weight, keys)
-    usual = [key for name in WEIGHT_NAMES for key in keys if key.lower() == name]
+    usual = [key for name in DISTANCE_NAMES * as_pairs + WEIGHT_NAMES for key in keys if key.lower() == name]
+    if as_pairs and not usual:
+        raise InputError(NO_DISTANCES)
     numeric = [key for key, value in (edges[0][2] if edges else {}).items() if isinstance(value, int | float)]
     if usual:
         note(f"The weights are the attribute {usual[0]!r}.")
@@ -43,16 +48,18 @@ def _weight_name(edges: list[Any], defaults: dict[str, Any], weight: str | None)
     return usual[0] if usual else None
 
 
-def _as_edges(graph: Any, name_key: str | None, weight: str | None) -> Edges:
+def _as_edges(graph: Any, name_key: str | None, weight: str | None, as_pairs: bool = False) -> Edges:
     edges, defaults = list(graph.edges(data=True)), graph.graph.get("edge_default") or {}
-    key, place = _weight_name(edges, defaults, weight), {node: i for i, node in enumerate(graph)}
+    key, place = _weight_name(edges, defaults, weight, as_pairs), {node: i for i, node in enumerate(graph)}
     ends = np.array([(place[a], place[b]) for a, b, _ in edges], np.int64).reshape(-1, 2)
-    weights = np.array([number_or_nan(data.get(key, defaults.get(key, 1))) for *_, data in edges])
+    weights = np.array(
+        [number_or_nan(data.get(key, defaults.get(key, None if as_pairs else 1))) for *_, data in edges]
+    )
     labels = _labels(list(graph), [data.get(name_key) for data in graph.nodes.values()])
     return Edges(labels, ends[:, 0], ends[:, 1], weights, graph.is_directed(), node_attributes(graph))
 
-# %% ../../../nbs/data/formats/graphfiles.ipynb #2b63ad52
-def read_xml(text: str, format: str, weight: str | None) -> Edges:
+# %% ../../../nbs/data/formats/graphfiles.ipynb #b72ef724
+def read_xml(text: str, format: str, weight: str | None, as_pairs: bool = False) -> Edges:
     import networkx as nx
 
     if "<!ENTITY" in text:
@@ -61,10 +68,12 @@ def read_xml(text: str, format: str, weight: str | None) -> Edges:
     with parsing(format):
         graph = nx.read_gexf(stream) if format == "gexf" else nx.read_graphml(stream, force_multigraph=True)
     if format == "gexf":
-        return _as_edges(graph, "label", weight)
+        return _as_edges(graph, "label", weight, as_pairs)
     keys = {key for data in graph.nodes.values() for key in data}
     is_numbered = all(re.fullmatch(r"n\d+", node) for node in graph)
-    return _as_edges(graph, next((k for k in ("name", "label") if k in keys and is_numbered), None), weight)
+    return _as_edges(
+        graph, next((k for k in ("name", "label") if k in keys and is_numbered), None), weight, as_pairs
+    )
 
 
 _GML_QUIRKS = re.compile(
@@ -78,7 +87,7 @@ def _mended(found: re.Match[str]) -> str:
     return (mends | {"mantissa": found[0] + ".0"}).get(found.lastgroup or "", found[0])
 
 
-def read_gml(text: str, weight: str | None) -> Edges:
+def read_gml(text: str, weight: str | None, as_pairs: bool = False) -> Edges:
     import networkx as nx
 
     by_id: Any = None
@@ -86,7 +95,7 @@ def read_gml(text: str, weight: str | None) -> Edges:
     text = _GML_QUIRKS.sub(_mended, text)
     with parsing("gml"):
         graph = nx.parse_gml(text, label=by_id)
-    return _as_edges(graph, "label", weight)
+    return _as_edges(graph, "label", weight, as_pairs)
 
 # %% ../../../nbs/data/formats/graphfiles.ipynb #044d984c
 def read_matrix_market(text: str) -> Any:

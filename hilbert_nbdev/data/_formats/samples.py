@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['OTU_HEADER', 'parse_samples']
 
-# %% ../../../nbs/data/formats/samples.ipynb #8e88a00c
+# %% ../../../nbs/data/formats/samples.ipynb #3ece8829
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from ..._base.arguments import note, warn
-from .tables import is_count, is_value, numbers_in, without_title
-from .text import Row, is_number
+from .bulk import Columns, read_body
+from .tables import is_count, is_value, without_title
+from .text import Chunk, Row, is_number
 from ...errors import InputError
 
 # %% ../../../nbs/data/formats/samples.ipynb #562bb885
@@ -36,7 +38,7 @@ def _header_and_body(rows: list[Row], header: bool | None) -> tuple[list[str] | 
         raise InputError("It is empty: there is a header, but no rows.")
     return names, body
 
-# %% ../../../nbs/data/formats/samples.ipynb #5f7c953e
+# %% ../../../nbs/data/formats/samples.ipynb #cfcca898
 def _name_column(columns: list[tuple[str, ...]], top: list[str]) -> int | None:
     headed = [c for c, title in enumerate(top) if _ID.fullmatch(title.lower()) and (c == 0 or title)]
     for c in [*headed, *range(len(columns))]:
@@ -63,7 +65,7 @@ def _warn_of_false_data(cells: set[str], last_labels: list[Any]) -> None:
         warn(f"{min(others)} was read as a fraction. If its point marks thousands, remove it.")
 
 
-def parse_samples(rows: list[Row], header: bool | None, in_columns: bool) -> Any:
+def parse_samples(rows: list[Row], header: bool | None, in_columns: bool, rest: Iterable[Chunk] = ()) -> Any:
     "A DataFrame with a row for each sample."
     import pandas as pd
 
@@ -78,8 +80,10 @@ def parse_samples(rows: list[Row], header: bool | None, in_columns: bool) -> Any
             (note if str(titles[c]).lower() == "taxonomy" else warn)(
                 f"The text column {titles[c]!r} was dropped."
             )
-    values = numbers_in([Row(line, [cells[c] for c in used]) for line, cells in body])
-    frame = pd.DataFrame(values, None if named is None else list(columns[named]), [titles[c] for c in used])
+    if not used:
+        raise InputError("It has no column of numbers.")
+    values, labels = read_body(body, rest, Columns(len(columns), named, used))
+    frame = pd.DataFrame(values, labels or None, [titles[c] for c in used], copy=False)
     _warn_of_false_data({cell for c in used for cell in columns[c]}, [frame.index[-1], *frame.columns[-1:]])
     used_as, other = ("columns", "rows") if in_columns else ("rows", "columns")
     note(f"The points are the table's {used_as}. If they should not be, pass samples={other!r}.")

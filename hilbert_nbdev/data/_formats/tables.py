@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['is_value', 'is_count', 'without_title', 'numbers_in', 'parse_matrix', 'looks_like_matrix']
 
-# %% ../../../nbs/data/formats/tables.ipynb #7d614d51
+# %% ../../../nbs/data/formats/tables.ipynb #a621de1f
+from itertools import chain
+
 import numpy as np
 
 from ..._base.arguments import note, warn
@@ -68,10 +70,10 @@ def _layout(rows: list[Row]) -> tuple[list[str] | None, list[str] | None, list[R
         "pass kind='features' or kind='compositions'. If an edge, add a header with source and target."
     )
 
-# %% ../../../nbs/data/formats/tables.ipynb #9a878822
-def _any_numbers(rows: list[Row], cells: list[str]) -> Floats:
+# %% ../../../nbs/data/formats/tables.ipynb #5bd46c3e
+def _any_numbers(rows: list[Row], cells: list[str], mark: str | None) -> Floats:
     distinct = dict.fromkeys(cells)
-    mark = decimal_mark(distinct)
+    mark = mark or decimal_mark(distinct)
     numbers = {cell: to_number(cell, mark) for cell in distinct}
     if bad := {cell for cell, number in numbers.items() if number != number and not is_missing(cell)}:
         line, cell = next((line, cell) for line, own in rows for cell in own if cell in bad)
@@ -79,11 +81,11 @@ def _any_numbers(rows: list[Row], cells: list[str]) -> Floats:
     return np.array([numbers[cell] for cell in cells])
 
 
-def numbers_in(rows: list[Row], flat: bool = False) -> Floats:
+def numbers_in(rows: list[Row], flat: bool = False, mark: str | None = None) -> Floats:
     "The numbers in rows of equal length, or with `flat` in any rows, as one vector."
-    cells = [cell for row in rows for cell in row.cells]
-    plain = plain_numbers([cell or "nan" for cell in cells])
-    values = _any_numbers(rows, cells) if plain is None else plain
+    cells = list(chain.from_iterable(row.cells for row in rows))
+    plain = plain_numbers(cells if all(cells) else [cell or "nan" for cell in cells], mark)
+    values = _any_numbers(rows, cells, mark) if plain is None else plain
     return values if flat or not rows else values.reshape(len(rows), len(rows[0].cells))
 
 

@@ -63,17 +63,19 @@ def decimal_mark(cells: Iterable[str]) -> str:
         )
     return "."
 
-# %% ../../../nbs/data/formats/text.ipynb #135b627e
+# %% ../../../nbs/data/formats/text.ipynb #60e33dad
 _DOTTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?")
 
 
-def plain_numbers(cells: list[str]) -> Floats | None:
+def plain_numbers(cells: list[str], mark: str | None = None) -> Floats | None:
     "The cells as numbers, quickly; or None unless Python and we would read each one alike."
-    text = "".join(cells)
-    if "_" in text or not text.isascii():
+    text = "\0".join(cells)
+    if "_" in text or not text.isascii() or (mark == "," and "." in text):
         return None
     try:
-        return np.fromiter(map(float, cells), float, len(cells))
+        return np.fromiter(
+            map(float, text.replace(",", ".").split("\0") if mark == "," else cells), float, len(cells)
+        )
     except ValueError:
         return None
 
@@ -124,7 +126,7 @@ def _words(line: str) -> list[str]:
         return line.split()
     return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(line) if bare or quoted]
 
-# %% ../../../nbs/data/formats/text.ipynb #fe8015fb
+# %% ../../../nbs/data/formats/text.ipynb #85bd6c63
 class Chunk(NamedTuple):
     "Some whole lines of a table."
 
@@ -137,12 +139,12 @@ class Chunk(NamedTuple):
         numbered = enumerate(self.text.split("\n"), self.first_line)
         return [(number, line) for number, line in numbered if line.strip() and not self.comment.match(line)]
 
-    def rows(self) -> list[Row]:
-        "Without comments, blank rows, padding, or empty columns on the right."
+    def rows(self, width: int = 0) -> list[Row]:
+        "Without comments, blank rows, padding, or empty columns to the right of the first `width`."
         lines = self.lines()
         if self.delimiter is None or not lines:
             return [Row(number, _words(line)) for number, line in lines]
-        return _delimited(lines, self.delimiter)
+        return _delimited(lines, self.delimiter, width)
 
     def columns(self) -> list[list[str]] | None:
         "The same cells by column, many times faster; or None unless the rows are plain."
@@ -159,11 +161,11 @@ class Chunk(NamedTuple):
         is_padded = self.delimiter and (not text.isascii() or any(c in text for c in " \t" if c != gap))
         return [list(map(str.strip, column)) for column in columns] if is_padded else columns
 
-# %% ../../../nbs/data/formats/text.ipynb #c6bdd298
+# %% ../../../nbs/data/formats/text.ipynb #0df71a58
 _PLAIN_WEIGHT = re.compile(r" \{'weight': ([-+.\de]+)\}")
 
 
-def _delimited(lines: list[tuple[int, str]], delimiter: str) -> list[Row]:
+def _delimited(lines: list[tuple[int, str]], delimiter: str, width: int) -> list[Row]:
     reader = csv.reader((line + "\n" for _, line in lines), delimiter=delimiter, skipinitialspace=True)
     try:
         records = [(reader.line_num, cells) for cells in reader]
@@ -174,12 +176,10 @@ def _delimited(lines: list[tuple[int, str]], delimiter: str) -> list[Row]:
     starts = [lines[0][0], *(lines[end][0] for end, _ in records[:-1])]
     if records[-1][1][-1].endswith("\n"):
         raise InputError(f"A quote on line {starts[-1]} is never closed.")
-    rows = [
-        Row(line, [cell.strip() for cell in cells]) for line, (_, cells) in zip(starts, records, strict=True)
-    ]
+    rows = [Row(line, list(map(str.strip, cells))) for line, (_, cells) in zip(starts, records, strict=True)]
     rows = [row for row in rows if any(row.cells)]
     empty = min((next(i for i, cell in enumerate(reversed(row.cells)) if cell) for row in rows), default=0)
-    return [Row(line, cells[:-empty]) for line, cells in rows] if empty else rows
+    return [Row(line, cells[: max(width, len(cells) - empty)]) for line, cells in rows] if empty else rows
 
 
 def chunks(text: str, size: int = 2**18) -> Iterator[Chunk]:

@@ -19,11 +19,13 @@ from .._matrices import Labels, checked_labels
 from ...errors import InputError
 from ...geometry._arrays import Floats
 
-# %% ../../../nbs/data/formats/triangles.ipynb #b5f514eb
+# %% ../../../nbs/data/formats/triangles.ipynb #6f6e351a
 def mirrored(matrix: Floats) -> Floats:
     "`matrix`, with a triangle that holds nothing filled from the other."
     if matrix.ndim == 2 and 1 < len(matrix) == matrix.shape[1] and matrix.dtype.kind in "fiu":
         for own in (matrix, matrix.T):
+            if np.count_nonzero(np.nan_to_num(own[0, 1:])) or np.count_nonzero(np.nan_to_num(own[:-1, -1])):
+                continue  # one row and one column settle it for nearly every matrix
             above = np.tri(len(own), k=-1, dtype=bool).T
             empty, full = own[above], own.T[above]
             is_zeros = not empty.any() and (full > 0).mean() > 0.9 and not np.isin(full, (0, 1)).all()
