@@ -16,7 +16,8 @@ setup(
     python_requires=">=" + settings["min_python"],
     install_requires=settings["requirements"].split(),
     extras_require={
-        extra: settings[f"{extra}_requirements"].split() for extra in ("dask", "search", "dev", "bench")
+        extra: settings[f"{extra}_requirements"].split()
+        for extra in ("biom", "dask", "search", "dev", "bench")
     },
     entry_points={"console_scripts": settings["console_scripts"].split()},
     packages=find_packages(include=["hilbert_nbdev*"]),

@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/cli.ipynb #a5361ccd
+# %% ../nbs/cli.ipynb #2497d7fb
 import json
 import os
 import re
-import shlex
 import sys
 import warnings
 from collections.abc import Sequence
@@ -17,8 +16,9 @@ from typing import Any
 
 import hilbert_nbdev as hb
 from ._base.files import PICTURES, check_outputs
+from ._cli.messages import escape_unknown_letters, tell, unicode_stdout, with_flags
 from ._cli.options import parse
-from ._cli.saved import neighbors, plot, read_data, unicode_stdout
+from ._cli.saved import neighbors, plot, read_data
 from ._result.display import facts
 from .errors import DivergenceError, InputError
 
@@ -37,13 +37,13 @@ def _summary(embedding: "hb.Embedding", as_json: bool) -> str:
         else "\n".join(f"{name:12}{value}" for name, value in facts(embedding).items())
     )
 
-# %% ../nbs/cli.ipynb #fa50f85c
+# %% ../nbs/cli.ipynb #f0de36d6
 def _info(file: str, **options: Any) -> None:
-    found = read_data(file, options).info(options.get("edge_weights", "length"))
+    found = read_data(file, options, tells_notes=False).info(options.get("edge_weights", "length"))
     if options.get("json"):
         return print(json.dumps(found), flush=True)
     notes = found.pop("notes")
-    for name, value in [*found.items(), *(("note", _with_flags(note)) for note in notes)]:
+    for name, value in [*found.items(), *(("note", with_flags(note)) for note in notes)]:
         print(f"{name:21}{('no', 'yes')[value] if isinstance(value, bool) else value}", flush=True)
 
 
@@ -128,32 +128,27 @@ def _reproduce(part: str = "main", quick: bool = False, **options: Any) -> None:
         print(cells.unstack().to_string(float_format="{:.4g}".format))
         print(f"\nAll {len(table)} fits are in {output}.", flush=True)
 
-# %% ../nbs/cli.ipynb #a123bdc4
-_VALUED = "kind geometry loss solver scale edge_weights walk_steps holdout "
-_VALUED += "weight nodes samples sheet metric zeros"
-_SWITCHES = {
-    "header=False": "--no-header",
-    "Dataset.symmetrized()": "--symmetrize",
-    "Dataset.largest_component()": "--largest-component",
-}
-
-
-def _with_flags(message: object) -> str:
-    option = rf"\b({_VALUED.replace(' ', '|')})=(?:'([^']*)'|([\w.]*\w))"
-    text = re.sub(
-        option, lambda m: f"--{m[1].replace('_', '-')} {shlex.quote(m[2] or m[3] or '')}", str(message)
-    )
-    for code, flag in _SWITCHES.items():
-        text = text.replace(code, flag)
-    return text
-
-
-def _tell(level: str, message: object) -> None:
-    print(f"hilbert: {level}: {_with_flags(message)}", file=sys.stderr)
-
-
+# %% ../nbs/cli.ipynb #961bb3f8
 def main(argv: Sequence[str] | None = None) -> int:
-    "Run the command line, and return its exit status."
+    """Run the command line.
+
+    Parameters
+    ----------
+    argv
+        The words after `hilbert`. By default, those that this process was started with.
+
+    Returns
+    -------
+    int
+        The exit status: 0 on success, 2 for bad input, 1 for a fit that failed, and 130 after Ctrl-C.
+
+    Examples
+    --------
+    >>> from hilbert_nbdev.cli import main
+    >>> main(["info", "no-such-file.csv"])
+    2
+    """
+    escape_unknown_letters()
     options = parse(argv)
     commands: dict[str, Any] = {
         "info": _info,
@@ -166,22 +161,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     run = commands[command := options.pop("command")]
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+            warnings.showwarning = lambda message, *_, **__: tell("warning", message)
             run(**options)
     except BrokenPipeError:  # as in `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
-        _tell("error", error)
+        tell("error", error)
         return 2
     except (DivergenceError, MemoryError) as error:
-        _tell(
-            "error", error if isinstance(error, DivergenceError) else f"There is not enough memory. {error}"
-        )
+        tell("error", error if isinstance(error, DivergenceError) else f"There is not enough memory. {error}")
         return 1
     except KeyboardInterrupt:
         if command == "reproduce" or (command == "compare" and "output" in options):
-            _tell("interrupted", "the finished fits are kept. Run the same command to go on.")
+            tell("interrupted", "the finished fits are kept. Run the same command to go on.")
         elif "checkpoint" in options:
-            _tell("interrupted", "run the same command to go on from the last checkpoint.")
+            tell("interrupted", "run the same command to go on from the last checkpoint.")
         return 130
     return 0

@@ -111,18 +111,27 @@ website:
               - data/graphs.ipynb
               - data/paths.ipynb
               - data/similarities.ipynb
+          - section: File formats
+            contents:
+              - data/formats/registry.ipynb
+              - data/formats/opened.ipynb
+              - data/formats/containers.ipynb
               - data/formats/text.ipynb
+              - data/formats/comments.ipynb
               - data/formats/headers.ipynb
               - data/formats/names.ipynb
               - data/formats/edgelists.ipynb
               - data/formats/pairs.ipynb
+              - data/formats/collections.ipynb
+              - data/formats/declared.ipynb
+              - data/formats/xmlgraphs.ipynb
+              - data/formats/graphfiles.ipynb
+              - data/formats/newick.ipynb
               - data/formats/tables.ipynb
               - data/formats/triangles.ipynb
               - data/formats/samples.ipynb
               - data/formats/bulk.ipynb
-              - data/formats/graphfiles.ipynb
-              - data/formats/newick.ipynb
-              - data/formats/containers.ipynb
+              - data/formats/counts.ipynb
           - section: Fitting
             contents:
               - fit/losses.ipynb
@@ -158,6 +167,7 @@ website:
               - base/arguments.ipynb
               - base/files.ipynb
               - cli/options.ipynb
+              - cli/messages.ipynb
               - cli/saved.ipynb
               - result/display.ipynb
               - plot/curves.ipynb

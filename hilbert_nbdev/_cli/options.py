@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['new_parser', 'parse']
 
-# %% ../../nbs/cli/options.ipynb #78fc8da1
+# %% ../../nbs/cli/options.ipynb #deac55ed
 import argparse
 from collections.abc import Sequence
 from typing import Any, get_args
 
 import hilbert_nbdev as hb
-from .._base.choices import EdgeWeights, GeometryName, Kind, LossName, SolverName
+from .._base.choices import EdgeWeights, FormatName, GeometryName, Kind, LossName, SolverName
 
-# %% ../../nbs/cli/options.ipynb #d9ae53ce
+# %% ../../nbs/cli/options.ipynb #3e3b1507
 def _listed(choices: object) -> str:
     return ", ".join(get_args(choices))
 
@@ -38,9 +38,14 @@ def _add_file(command: argparse.ArgumentParser, *names: str) -> None:
         help="a graph, tree, matrix, table or pair list; - for standard input",
     )
     add("--kind", help=f"{_listed(Kind)} (default: inferred)")
-    add("--format", help="such as edgelist, matrix, table or newick (default: found from the content)")
+    add("--format", help=f"{_listed(FormatName)} (default: found from the content)")
     add("--header", action=argparse.BooleanOptionalAction, help="whether there is one (default: inferred)")
-    add("--sheet", help="of a workbook (default: the first)")
+    tagged = "whether a line like '#snow ann' is a comment (default: inferred)"
+    add("--comments", action=argparse.BooleanOptionalAction, help=tagged)
+    add("--encoding", help="such as cp1251 (default: Unicode, or else Windows-1252)")
+    add("--sheet", help="of a workbook; or the number of a graph or a tree (default: the first)")
+    add("--names", metavar="NAME", help="the column or attribute with the labels (default: inferred)")
+    add("--no-names", dest="names", action="store_false", help="number the rows, or keep the nodes' ids")
     add(
         "--weight",
         metavar="NAME",

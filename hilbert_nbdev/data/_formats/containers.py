@@ -24,12 +24,12 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.arguments import note, one_of, warn
+from ..._base.arguments import one_of, warn
 from ..._base.limits import most_expanded, require_memory, require_modest_expansion
 from .text import Row
 from ...errors import InputError
 
-# %% ../../../nbs/data/formats/containers.ipynb #f86085ce
+# %% ../../../nbs/data/formats/containers.ipynb #23118ad6
 @contextmanager
 def parsing(format: str) -> Iterator[None]:
     try:
@@ -39,7 +39,7 @@ def parsing(format: str) -> Iterator[None]:
     except Exception as error:
         raise InputError(f"It is not a readable {format} file: {error or type(error).__name__}") from error
 
-
+# %% ../../../nbs/data/formats/containers.ipynb #c497c209
 _COMPRESSED: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
 
 
@@ -54,7 +54,6 @@ def contents(path: str | os.PathLike[str]) -> bytes:
                 with module.open(io.BytesIO(raw)) as stream:
                     unpacked: bytes = stream.read(most_expanded(len(raw)) + 1)
                 require_modest_expansion(len(raw), len(unpacked))
-                note(f"It is compressed with {module.__name__}.")
                 return unpacked
         return raw
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
@@ -88,7 +87,7 @@ def mapped_array(path: str | os.PathLike[str]) -> Any:
     with parsing(".npy"), file.open("rb") as stream:
         return np.load(file, mmap_mode="r") if stream.read(6) == b"\x93NUMPY" else None
 
-# %% ../../../nbs/data/formats/containers.ipynb #d26caec1
+# %% ../../../nbs/data/formats/containers.ipynb #2272003e
 def _sheet_rows(sheet: Any) -> list[Row]:
     sheet.reset_dimensions()  # the size that a file declares is often wrong
     texts = (["" if value is None else str(value).strip() for value in row] for row in sheet.values)
@@ -98,7 +97,25 @@ def _sheet_rows(sheet: Any) -> list[Row]:
     require_memory(8 * len(rows) * stop, "The sheet")
     return [Row(line, (cells + [""] * stop)[first:stop]) for line, cells in rows]
 
+# %% ../../../nbs/data/formats/containers.ipynb #a39e6e93
+_FORMULA = re.compile(
+    rb"<(?:\w+:)?c\b([^>]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[\w:]+>)\s*(?:<(?:\w+:)?v>([^<]*))?"
+)
 
+
+def _refuse_uncomputed(sheet: bytes, workbook: bytes) -> None:
+    formulas = _FORMULA.findall(sheet) if re.search(rb"[<:]f[ >]", sheet) else []
+    asks = re.search(rb'fullCalcOnLoad="(1|true)"', workbook) and all(
+        value in (b"", b"0") for _, value in formulas
+    )
+    for attributes, value in formulas:
+        if (asks or not value) and (value or b't="str"' not in attributes):
+            cell = b"".join(re.findall(rb'\br="(\w+)"', attributes)).decode()
+            raise InputError(
+                f"The formula in cell {cell} was never computed. Open the file in a spreadsheet, and save it."
+            )
+
+# %% ../../../nbs/data/formats/containers.ipynb #b7167720
 def spreadsheet_rows(raw: bytes, sheet: str | None) -> list[Row]:
     import openpyxl
 
@@ -111,10 +128,8 @@ def spreadsheet_rows(raw: bytes, sheet: str | None) -> list[Row]:
         book = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
         chosen = book.worksheets if sheet is None else [book[one_of("sheet", sheet, book.sheetnames)]]
         filled: list[Any] = [each for each in chosen if any(any(row) for row in each.values)] or chosen
-        if re.search(rb"</f>\s*(<v\s*/>|<v></v>)?</c>", archive.read(filled[0]._worksheet_path)):
-            raise InputError(
-                "It has formulas that were never computed. Open it in a spreadsheet, and save it."
-            )
+        filled.sort(key=lambda each: each.sheet_state != "visible")
+        _refuse_uncomputed(archive.read(filled[0]._worksheet_path), archive.read("xl/workbook.xml"))
         rows = _sheet_rows(filled[0])
     if len(filled) > 1:
         warn(f"Only the sheet {filled[0].title!r} was read. For another, pass sheet={filled[1].title!r}.")

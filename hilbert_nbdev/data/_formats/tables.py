@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['is_value', 'is_count', 'without_title', 'numbers_in', 'parse_matrix', 'looks_like_matrix']
 
-# %% ../../../nbs/data/formats/tables.ipynb #a621de1f
+# %% ../../../nbs/data/formats/tables.ipynb #2f380930
 from itertools import chain
 
 import numpy as np
 
 from ..._base.arguments import note, warn
+from .headers import refuse_units
 from hilbert_nbdev.data._formats.text import (
     Row,
     decimal_mark,
@@ -23,7 +24,7 @@ from .._matrices import Labels, checked_labels, positions
 from ...errors import InputError
 from ...geometry._arrays import Floats
 
-# %% ../../../nbs/data/formats/tables.ipynb #b96ace06
+# %% ../../../nbs/data/formats/tables.ipynb #53b7841e
 def is_value(cell: str) -> bool:
     return is_number(cell) or is_missing(cell)
 
@@ -39,15 +40,17 @@ def without_title(rows: list[Row]) -> list[Row]:
         and not is_value(rows[0].cells[0])
         and any(rows[-1].cells[1:])
     ):
-        note(f"Line {rows[0].line} is a title.")
+        note(f"Line {rows[0].line} was taken for a title, and skipped.")
         rows = rows[1:]
     return rows
 
-# %% ../../../nbs/data/formats/tables.ipynb #998be491
+# %% ../../../nbs/data/formats/tables.ipynb #9706790f
 def _layout(rows: list[Row]) -> tuple[list[str] | None, list[str] | None, list[Row]]:
     "The labels on top, those at the side, and the rows of values."
     height, width, top = len(rows), len(rows[-1].cells), rows[0].cells
     side = [row.cells[0] for row in rows]
+    if not all(map(is_value, top)):
+        refuse_units(rows[1:], range(1, width))
     right_of_side = [Row(row.line, row.cells[1:]) for row in rows]
     if height == width == len(top) + 1:
         return top, side[1:], right_of_side[1:]
@@ -67,10 +70,12 @@ def _layout(rows: list[Row]) -> tuple[list[str] | None, list[str] | None, list[R
         return None, side, right_of_side
     raise InputError(
         f"The matrix is not square: the table has {height} rows and {width} columns. If each row is a point, "
-        "pass kind='features' or kind='compositions'. If an edge, add a header with source and target."
+        "pass kind='features' or kind='compositions'. "
+        "If it is two names and their distance, pass kind='pairs'. "
+        "If an edge, add a header with source and target."
     )
 
-# %% ../../../nbs/data/formats/tables.ipynb #5bd46c3e
+# %% ../../../nbs/data/formats/tables.ipynb #6ca84678
 def _any_numbers(rows: list[Row], cells: list[str], mark: str | None) -> Floats:
     distinct = dict.fromkeys(cells)
     mark = mark or decimal_mark(distinct)
@@ -88,7 +93,7 @@ def numbers_in(rows: list[Row], flat: bool = False, mark: str | None = None) -> 
     values = _any_numbers(rows, cells, mark) if plain is None else plain
     return values if flat or not rows else values.reshape(len(rows), len(rows[0].cells))
 
-
+# %% ../../../nbs/data/formats/tables.ipynb #9b57dafd
 def _names_first(rows: list[Row]) -> list[Row]:
     "With the column of names at the left, and no other column of text."
     if len(rows) < 3 or len({len(row.cells) for row in rows}) > 1:
