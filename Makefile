@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # conda-forge's Quarto works only inside its environment.
 WITH_QUARTO := $(if $(wildcard .venv-quarto/bin/quarto),micromamba run --prefix $(CURDIR)/.venv-quarto)
 
-.PHONY: demo test lint export docs preview readme quarto needs-quarto benchmark
+.PHONY: demo test test-minimum lint export docs preview readme quarto needs-quarto benchmark
 
 demo: .venv/.runtime
 	$(BIN)/python -m hilbert_nbdev._cli.demo demo-output
@@ -14,6 +14,19 @@ demo: .venv/.runtime
 # One torch thread for each worker, or the workers would fight over the cores.
 test: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+# The oldest version of each library that settings.ini allows. The tests of the notebooks, the site and the
+# build are left out, as their tools need newer ones. This torch is a CUDA build of several GB.
+TESTS ?= tests --ignore tests/test_notebooks.py --ignore tests/test_site.py --ignore tests/test_packaging.py
+test-minimum: .venv-minimum/.ready
+	OMP_NUM_THREADS=1 .venv-minimum/bin/pytest $(TESTS)
+
+.venv-minimum/.ready: settings.ini
+	$(PYTHON) -m venv --clear .venv-minimum
+	sed -n -E 's/^(biom_|dask_|search_)?requirements = //p' settings.ini | tr ' ' '\n' | sed 's/>=/==/' > .venv-minimum/pins.txt
+	.venv-minimum/bin/python -m pip install --quiet --requirement .venv-minimum/pins.txt \
+		--editable . pytest hypothesis sympy mpmath gensim
+	@touch $@
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

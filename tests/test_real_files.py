@@ -25,6 +25,7 @@ from hilbert_nbdev.cli import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::hilbert_nbdev.InputWarning")
 INF, FEATURES, DIRECTED = float("inf"), {"kind": "features"}, {"directed": True}
+COLUMNS = FEATURES | {"samples": "columns"}
 
 
 def graphml(body, keys="", default="undirected"):
@@ -69,11 +70,13 @@ PAJEK = '*Vertices 3\n1 "a"\n2 "b"\n3 "c"\n'
 MTX = "%%MatrixMarket matrix coordinate real "
 NEXUS = "#NEXUS\n[by hand]\nbegin trees;\n translate 1 a, 2 b, 3 c;\n tree one = [&U] (1:1,2[&r=1]:0,3:2);\n"
 
-# Each file holds three points on a line: its name, its text, the options, the labels and the last's distances.
+# Files of three points: the name, the content, the options, the labels, and the last point's distances.
 CLEAN = [
     ("", "source,target,weight\na,b,1\nb,c,2", {}, "a b c", [3, 2, 0]),
     ("", "a b\nb c".encode("utf-16"), {}, "a b c", [2, 1, 0]),
-    ("", "Тверь,Клин\nКлин,Ржев".encode("cp1251"), {"encoding": "cp1251"}, "Тверь Клин Ржев", [2, 1, 0]),
+    ("", "Łódź,Ełk\nEłk,Płock".encode("cp1250"), {"encoding": "cp1250"}, "Łódź Ełk Płock", [2, 1, 0]),
+    ("", "a, b, 1\nb, c, 2", {}, "a b c", [3, 2, 0]),
+    ("", NEXUS.replace(" ", "\xa0") + "end;", {}, "a b c", [3, 2, 0]),
     ("", "a|b|1\nb|c|2", {}, "a b c", [3, 2, 0]),
     ("", "```csv\nfrom,to,length (km)\na,b,1\nb,c,2\n```\n", {}, "a b c", [3, 2, 0]),
     ("", "| id | x |\n|---|--:|\n| a | 0 |\n| b | 1 |\n| c | 3 |", FEATURES, "a b c", [3, 2, 0]),
@@ -96,10 +99,31 @@ CLEAN = [
     ("", "#x.py\n# GMT Mon\n# \n1 2 3\n2\n3", {}, "1 2 3", [1, 2, 0]),
     ("g.sif", "a\tpp\tb\tc", {}, "a b c", [1, 2, 0]),
     ("", graphml(AB + '<edge source="b" target="c" directed="true"/>'), DIRECTED, "a b c", [INF, INF, 0]),
-    ("", graphml(AB + '<edge source="b" target="c" directed="false"/>', default="directed"), {}, "a b c", [INF, 1, 0]),
+    (
+        "",
+        graphml(AB + '<edge source="b" target="c" directed="false"/>', default="directed"),
+        {},
+        "a b c",
+        [INF, 1, 0],
+    ),
     ("", graphml(WEIGHED, '<key id="weight"><default>5</default></key>'), {}, "a b c", [6, 5, 0]),
-    ("", graphml(WEIGHED, '<key id="weight" for="all" attr.name="length" attr.type="int"><default>5</default></key>'), {}, "a b c", [6, 5, 0]),
-    ("", graphml(f'<node id="a"><graph><node id="b"/><node id="c"/>{BC}</graph></node>{AB}'), {}, "a b c", [2, 1, 0]),
+    (
+        "",
+        graphml(
+            WEIGHED,
+            '<key id="weight" for="all" attr.name="length" attr.type="int"><default>5</default></key>',
+        ),
+        {},
+        "a b c",
+        [6, 5, 0],
+    ),
+    (
+        "",
+        graphml(f'<node id="a"><graph><node id="b"/><node id="c"/>{BC}</graph></node>{AB}'),
+        {},
+        "a b c",
+        [2, 1, 0],
+    ),
     ("", graphml(f"</graph><graph>{AB}{BC}"), {"sheet": "2"}, "a b c", [2, 1, 0]),
     ("", named("name", [71, 72, 73]), {}, "a b c", [2, 1, 0]),
     ("", named("label", ["0", "1", "2"]), {}, "a b c", [2, 1, 0]),
@@ -108,7 +132,17 @@ CLEAN = [
     ("", gexf(E01 + '<edge source="1" target="2" weight="2.5"/>'), {}, "a b c", [3.5, 2.5, 0]),
     ("", gexf(E01 + '<edge source="2" target="1" type="directed"/>'), DIRECTED, "a b c", [2, 1, 0]),
     ("", gexf(E01 + '<edge source="1" target="2" type="directed"/>'), DIRECTED, "a b c", [INF, INF, 0]),
-    ("", gexf(E01 + E12, '<attributes class="node"><attribute id="0" title="age" type="long"/></attributes>', '<attvalues><attvalue for="0" value="4.5"/></attvalues>'), {}, "a b c", [2, 1, 0]),
+    (
+        "",
+        gexf(
+            E01 + E12,
+            '<attributes class="node"><attribute id="0" title="age" type="long"/></attributes>',
+            '<attvalues><attvalue for="0" value="4.5"/></attvalues>',
+        ),
+        {},
+        "a b c",
+        [2, 1, 0],
+    ),
     ("", "Source,Target,Type\na,b,Undirected\nc,b,Directed", DIRECTED, "a b c", [2, 1, 0]),
     ("", "Source,Target,Type\na,b,Undirected\nb,c,Directed", DIRECTED, "a b c", [INF, INF, 0]),
     ("", GML.format('x NaN y -Inf _pos "1,\n2"'), {}, "a b c", [2, 1, 0]),
@@ -123,15 +157,21 @@ CLEAN = [
     ("", "#query\tc\ta\tb\na\t3\t0\t1\nb\t2\t1\t0\nc\t0\t3\t2", {}, "a b c", [3, 2, 0]),
     ("", "3 2\nelm 0 0\n# 3 4\nash 6 8\n", {}, "elm # ash", [10, 5, 0]),
     ("", "3 1\n7 0.5 \n8 1.5 \n9 3.5 \n", {}, "7 8 9", [3, 2, 0]),
-    ("", "#gene\ta\tb\tc\ng1\t0\t3\t6\ng2\t0\t4\t8", FEATURES | {"samples": "columns"}, "a b c", [10, 5, 0]),
-    ("", "#OTU_num\t7\t8\t9\nt1\t0\t3\t6\nt2\t0\t4\t8", FEATURES | {"samples": "columns", "header": True}, "7 8 9", [10, 5, 0]),
+    ("", "#gene\ta\tb\tc\ng1\t0\t3\t6\ng2\t0\t4\t8", COLUMNS, "a b c", [10, 5, 0]),
+    ("", "#OTU_num\t7\t8\t9\nt1\t0\t3\t6\nt2\t0\t4\t8", COLUMNS | {"header": True}, "7 8 9", [10, 5, 0]),
     ("", "x,y,Parcelle\n0,0,7\n3,4,9\n6,8,8", FEATURES | {"names": "Parcelle"}, "7 9 8", [10, 5, 0]),
     ("", "No,y\n1,0\n4,4\n7,8", FEATURES | {"names": False}, (0, 1, 2), [10, 5, 0]),
     ("", 'label,x0\n"a\rb",0\nc,1\nd,3\n', FEATURES, ("a\rb", "c", "d"), [3, 2, 0]),
-    ("", "label\tGroup\tnumOtus\tO1\tO2\t\n0.03\t7\t2\t1\t2\t\n0.03\t8\t2\t1\t1\t\n0.03\t9\t2\t10\t20\t", {}, "7 8 9", [0, np.log(2), 0]),
+    (
+        "",
+        "label\tGroup\tnumOtus\tO1\tO2\t\n0.03\t7\t2\t1\t2\t\n0.03\t8\t2\t1\t1\t\n0.03\t9\t2\t10\t20\t",
+        {},
+        "7 8 9",
+        [0, np.log(2), 0],
+    ),
     ("", workbook([2, "=X"], ' t="str"><f>""</f><v></v>'), {}, "a b c", [3, 2, 0]),
     ("", workbook(["=X"], "><f>1+1</f><v>2</v>"), {}, "a b c", [3, 2, 0]),
-]  # fmt: skip
+]
 
 # The same, with what the note must say.
 GUESSED = [
@@ -140,8 +180,20 @@ GUESSED = [
     ("agent,contact,km\na,b,1\nb,c,2", {}, "a b c", [3, 2, 0], "'km' was taken for the weights"),
     ("Roads\nfrom,to\na,b\nb,c", {}, "a b c", [2, 1, 0], "above the header on line 2"),
     ("u,v,key,length\n7,8,0,1\n8,9,0,2", {}, "7 8 9", [3, 2, 0], "'u' and 'v' were taken"),
-    ("#node1\tnode2\thomology\tscore\na\tb\t0\t1\nb\tc\t0\t2", {"weight": "score"}, "a b c", [3, 2, 0], "'homology' was not used"),
-    ("protein1 protein2 fusion score\na b 0 1\nb c 0 2", {"weight": "score"}, "a b c", [3, 2, 0], "'fusion' was not used"),
+    (
+        "#node1\tnode2\thomology\tscore\na\tb\t0\t1\nb\tc\t0\t2",
+        {"weight": "score"},
+        "a b c",
+        [3, 2, 0],
+        "'homology' was not used",
+    ),
+    (
+        "protein1 protein2 fusion score\na b 0 1\nb c 0 2",
+        {"weight": "score"},
+        "a b c",
+        [3, 2, 0],
+        "'fusion' was not used",
+    ),
     ("#snow b\nb c", {}, "#snow b c", [2, 1, 0], "1 line.*comments=True"),
     ("a b\n#a c\nb c", {}, "a b c", [2, 1, 0], "1 line.*line 2.*comments=False"),
     ("Here it is:\n```\na b\nb c\n```", {}, "a b c", [2, 1, 0], "fence"),
@@ -155,6 +207,8 @@ GUESSED = [
     ("# Directed graph: x.txt\n# FromNodeId\tToNodeId\n1\t2\n2\t3", {}, "1 2 3", [2, 1, 0], "directed=True"),
     ("Source,Target,Type\na,b,Undirected\nb,c,Directed", {}, "a b c", [2, 1, 0], "directed=True"),
     ("% sym positive\n1 2 1 1262304000\n2 3 2 1262390400", {}, "1 2 3", [3, 2, 0], "times"),
+    ("e 1 2\ne 2 3\ne 3 3", {}, "1 2 3", [2, 1, 0], "DIMACS.*format='edgelist'"),
+    ("Representative_Sequence total a b c\ns 4 0 1 3", COLUMNS, "a b c", [3, 2, 0], "'total'.*dropped"),
     ("a b c\nb\nc", {}, "a b c", [1, 2, 0], "neighbours.*format="),
     (MTX + "general\n3 3 2\n1 2 1\n2 3 2", {}, (1, 2, 3), [3, 2, 0], "directed=True"),
     (graphml(f"{AB}{BC}</graph><graph>"), {}, "a b c", [2, 1, 0], "first graph.*sheet="),
@@ -167,12 +221,27 @@ GUESSED = [
     ("town,tax_id,x\na,9606,0\nb,562,1\nc,9,3", FEATURES, "a b c", [3, 2, 0], "'tax_id'.*dropped"),
     ("Parcelle,x\n101,0\n104,4\n107,8", FEATURES, (0, 1, 2), [10, 5, 0], "names='Parcelle'"),
     ("crop,2001,2002\na,0,0\nb,3,4\nc,6,8", FEATURES, "a b c", [10, 5, 0], "header=False"),
+    ("2002,2001,crop\n0,0,a\n3,4,b\n6,8,c", FEATURES, "a b c", [10, 5, 0], "header=False"),
+    ("x,Site,y\n0,7.0,0\n3,2.0,4\n6,9.0,8", FEATURES, "7.0 2.0 9.0", [10, 5, 0], "names=False"),
+    ("Counts\n\n#gene,a,b,c\nx,0,1,3", COLUMNS, "a b c", [3, 2, 0], "title"),
     ("gene,17,4\na,0,0\nb,3,4\nc,6,8", FEATURES, "a b c", [10, 5, 0], "samples='columns'"),
     ("0,1\n0.0,0.0\n3.0,4.0\n6.0,8.0", FEATURES, (0, 1, 2), [10, 5, 0], "header=False"),
     ("a,1,2\nb,4,6\nc,7,10", FEATURES, "a b c", [10, 5, 0], "header=True"),
-    ("Geneid\tChr\tStart\tEnd\tStrand\tLength\ta\tb\tc\ng\t1\t5\t9\t+\t5\t0\t1\t3", FEATURES | {"samples": "columns"}, "a b c", [3, 2, 0], "'Length'.*dropped"),
-    ("label Group numOtus O1 O2\n0.03 a 2 1 2\n0.03 b 2 2 4\n0.03 c 2 3 6\n0.05 a 1 3", {}, "a b c", [0, 0, 0], "sheet='0.05'"),
-]  # fmt: skip
+    (
+        "Geneid\tChr\tStart\tEnd\tStrand\tLength\ta\tb\tc\ng\t1\t5\t9\t+\t5\t0\t1\t3",
+        COLUMNS,
+        "a b c",
+        [3, 2, 0],
+        "'Length'.*dropped",
+    ),
+    (
+        "label Group numOtus O1 O2\n0.03 a 2 1 2\n0.03 b 2 2 4\n0.03 c 2 3 6\n0.05 a 1 3",
+        {},
+        "a b c",
+        [0, 0, 0],
+        "sheet='0.05'",
+    ),
+]
 
 
 def short(value):
@@ -269,6 +338,9 @@ def test_biom_whose_taxonomy_is_null(write, monkeypatch):
         ("from,to,length\n,,km\na,b,1", {}, "Line 2 holds 'km'.*units"),
         ("from,to,length\nid,id,km\na,b,1", {"kind": "pairs"}, "units"),
         ("id,x,y\n,m,kg\na,1,2", FEATURES, "Line 2 holds 'm'.*units"),
+        ("id,x,y\n,-,-\na,1,2", FEATURES, "units"),
+        ("#gene,a,b,c\n,g,g,g\nx,1,2,3", COLUMNS, "units"),
+        ("target,distance,weight\na,1.5,2", {"kind": "pairs"}, "needs two nodes"),
         (",a,b\n,km,km\na,0,1\nb,1,0", {}, "units"),
         ("a b\nb Nîmes".encode("cp1252"), {"encoding": "utf-8"}, "Line 2 is not text"),
         ("a b", {"encoding": "klingon"}, "Unknown encoding"),
@@ -328,7 +400,7 @@ def test_saved_coordinates_read_back(tmp_path, ending, dim, labels):
 
 
 def test_the_command_line_prints_each_note_once_with_its_flag(write, capsys):
-    path = str(write("% asym unweighted\nТверь Клин\nКлин Ржев".encode("cp1251")))
+    path = str(write("\n".join(["% asym unweighted", "Тверь Клин", "Клин Ржев"]).encode("cp1251")))
     with warnings.catch_warnings(action="error", category=hb.InputWarning):
         assert main(["embed", path, "--dim", "2", "--encoding", "cp1251", "-o", "-"]) == 0
     printed = capsys.readouterr()

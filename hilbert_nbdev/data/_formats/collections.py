@@ -54,7 +54,7 @@ def read_konect(file: Opened) -> Parsed:
         edges = oriented(_two_sided(edges) if structure == "bip" else edges, False, file.options.directed)
     return Parsed(edges)
 
-# %% ../../../nbs/data/formats/collections.ipynb #76f75937
+# %% ../../../nbs/data/formats/collections.ipynb #e95fd1b8
 _PROBLEM = re.compile(r"^p[ \t]+([a-z]+)[ \t]+(\d{1,18})[ \t]+(\d{1,18})", re.MULTILINE)
 _NODE = re.compile(r"^[nv][ \t]+(\S+)", re.MULTILINE)
 
@@ -63,15 +63,27 @@ def is_dimacs(file: Opened) -> bool:
     start = re.sub(r"\A(([#%]|[ct]\b).*\s*)*+", "", file.start)
     if _PROBLEM.match(start):
         return True
-    if not _NODE.match(start) or re.search(r"(?m)^(?![cnvae][ \t]|[#%c]|\s*$).*\n", start):
+    if not re.match(r"[nvae][ \t]", start) or re.search(r"(?m)^(?![nvae][ \t]|[#%c]|\s*$).*\n", start):
         return False
-    first = re.search(r"(?m)^[ae][ \t]+(\S+)[ \t]+(\S+)", file.text)
-    return first is not None and set(first.groups()) <= set(_NODE.findall(file.text, 0, first.start()))
+    if not (first := re.search(r"(?m)^[ae][ \t]+(\S+)[ \t]+(\S+)", file.text)):
+        return False
+    if set(first.groups()) <= set(_NODE.findall(file.text, 0, first.start())):
+        return True
+    if file.options.kind in (None, "graph", "pairs") and re.match(
+        r"(n .*\n)?([ae])([ \t]+\d+\b){2}.*(\n\2[ \t]+\d+[ \t]+\d+\b.*){2}", start
+    ):
+        note(
+            "The letter that starts each line was taken for DIMACS's tag. "
+            "If it is a node, pass format='edgelist'."
+        )
+        return True
+    return False
 
-# %% ../../../nbs/data/formats/collections.ipynb #1b3c94ba
+# %% ../../../nbs/data/formats/collections.ipynb #1a91a77c
 def _declared_nodes(text: str, mentioned: tuple[str, ...]) -> list[str]:
     if not (problem := _PROBLEM.search(text)):
-        return list(dict.fromkeys([*_NODE.findall(text), *mentioned]))
+        listed = _NODE.findall(text)  # a single one is the count
+        return list(dict.fromkeys([*(listed if listed[1:] else []), *mentioned]))
     first = int("0" not in mentioned)
     nodes = list(map(str, range(first, first + checked_node_count(int(problem[2])))))
     if unknown := set(mentioned).difference(nodes):
@@ -118,13 +130,13 @@ def read_dimacs(file: Opened) -> Parsed:
         return Parsed(edges)
     return Parsed(oriented(edges, one_way, file.options.directed))
 
-# %% ../../../nbs/data/formats/collections.ipynb #b3e6834c
+# %% ../../../nbs/data/formats/collections.ipynb #0af79e11
 def is_adjacency_list(file: Opened) -> bool:
     if file.endings & {"adjlist", "adjacency"} or re.match(r"#.*\n# GMT ", file.start):
         return True
     lines = [list(filter(None, row.cells)) for row in file.cells.rows]
     heads, widths = {cells[0].removesuffix(":") for cells in lines}, set(map(len, lines))
-    if len(lines) < 3 or len(heads) < len(lines) or len(widths) < 2 or widths <= {2, 3}:
+    if len(lines) < 3 or len(heads) < len(lines) or len(widths) < 2 or widths <= {2, 3} or widths <= {1, 2}:
         return False
     if not all(heads.issuperset(cells[1:]) and len(set(cells)) == len(cells) for cells in lines):
         return False

@@ -29,7 +29,7 @@ def without_markdown(text: str) -> str:
         text = re.sub(r"(?m)^ *\||\| *$", "", text).replace("|", "\t")
     return text
 
-# %% ../../../nbs/data/formats/comments.ipynb #e0f13610
+# %% ../../../nbs/data/formats/comments.ipynb #d6ebf705
 _TAGGED = re.compile(r"^[ \t]*[#%][^\s#%].*", re.MULTILINE)
 _REMARK = re.compile(r"\s*([#%](\s|$|[#%])|sep=.$)")
 _NOTHING = re.compile(r"(?!)")
@@ -46,7 +46,8 @@ def _tagged(text: str, chunk: Chunk, rows: list[Row]) -> list[Row]:
     last, line, counted, tagged = max(text.rfind("#"), text.rfind("%")), 1, 0, []
     for found in _TAGGED.finditer(text, 0, text.find("\n", max(last, 0)) + 1 or len(text)):
         line, counted = line + text.count("\n", counted, found.start()), found.start()
-        if len(cells := _cells(chunk, found[0])) == len(rows[-1].cells if rows else cells) > 1:
+        cells = _cells(chunk, found[0]) if len(tagged) < 10_000 else tagged[-1].cells  # enough to judge by
+        if len(cells) == len(rows[-1].cells if rows else cells) > 1:
             tagged.append(Row(line, cells))
     return tagged
 
@@ -80,14 +81,14 @@ class Cells(NamedTuple):
     def later_rows(self) -> list[Row]:
         return [row for chunk in self.rest for row in chunk.rows(len(self.rows[-1].cells))]
 
-# %% ../../../nbs/data/formats/comments.ipynb #bbcc6748
+# %% ../../../nbs/data/formats/comments.ipynb #477b32e8
 _HASHTAG = re.compile(r'^(?!#\s|%)[^\s,;]+(?:[ \t]+|[,;] ?)"?#(?!N/A)\w', re.MULTILINE)
 OTU_HEADER = re.compile(r'^"?(#)\s?(?:OTU[ _]?ID|Feature[ _]?ID)\b', re.IGNORECASE | re.MULTILINE)
 
 
 def first_piece(text: str, comment: re.Pattern[str] = COMMENT) -> tuple[list[Row], Chunk, Iterator[Chunk]]:
     "The first rows, the piece that they are from, and the other pieces."
-    pieces = chunks(text, 2**18 * 64 // min(64, text.count("\n", 0, 2**18) + 1), comment)
+    pieces = chunks(text, 2**18 * 32 // min(32, text.count("\n", 0, 2**18) + 1), comment)
     first = Chunk("", 1, comment, None)
     for first in pieces:
         if rows := first.rows():
@@ -104,7 +105,7 @@ def _hidden_header(chunk: Chunk, rows: list[Row]) -> tuple[Row | None, bool]:
                 return Row(number, cells), bool(marked[1]) and chunk.delimiter is None
     return None, False
 
-# %% ../../../nbs/data/formats/comments.ipynb #a25a30c0
+# %% ../../../nbs/data/formats/comments.ipynb #d1bef1ae
 def open_cells(text: str, comments: bool | None = None) -> Cells:
     if otu := OTU_HEADER.search(text, 0, 20_000):
         text = text[: otu.start(1)] + text[otu.end(1) :]
@@ -123,4 +124,8 @@ def open_cells(text: str, comments: bool | None = None) -> Cells:
         return open_cells(text, comments=False)
     if not rows:
         raise InputError("It is empty: there are no edges or rows.")
+    titles = next((i for i, row in enumerate(rows[:4]) if any(row.cells[1:]) or is_number(row.cells[0])), 0)
+    if titles and tagged and rows[titles - 1].line < tagged[0].line < rows[titles].line:
+        note(f"Line {rows[0].line} was taken for a title, and skipped.")
+        rows = rows[titles:]
     return Cells(rows, rest, *_hidden_header(chunk, rows), skipped=tuple(row.line for row in tagged))

@@ -179,7 +179,7 @@ def _doubt_weights(weights: Floats) -> None:
     if ((weights[:1000] > 3e8) & (weights[:1000] < 4e12) & (weights[:1000].round() == weights[:1000])).all():
         note("The third column was taken for weights, but may hold times. If so, pass edge_weights='ignore'.")
 
-# %% ../../../nbs/data/formats/edgelists.ipynb #d01a45cb
+# %% ../../../nbs/data/formats/edgelists.ipynb #4508343e
 def parse_edges(
     rows: list[Row],
     header: bool | None,
@@ -191,7 +191,8 @@ def parse_edges(
     top = split_header(rows, header if weight is None else True)
     column, types = _weight_column(top, weight), _type_column(top)
     if top.names:
-        refuse_units(top.body, [] if column is None else [column])
+        has_no_ends = all(not any(cells[c : c + 1]) for _, cells in top.body[:1] for c in top.ends)
+        refuse_units(top.body, [c for c in top.others() if has_no_ends or c == column])
         note_unused(top, column, types)
     columns = (*top.ends, column) if types is None else (*top.ends, column, types)
     widths = range(1, len(top.names) + 1) if top.names else range(2, 4)
@@ -220,8 +221,8 @@ def _doubt_format(rows: list[Row], edges: Edges) -> None:
             "If that is a kind of link, pass format='sif'."
         )
 
-# %% ../../../nbs/data/formats/edgelists.ipynb #27fdb48c
-_SAYS = re.compile(r"^[#%][ \t]*(un)?directed\b", re.IGNORECASE | re.MULTILINE)
+# %% ../../../nbs/data/formats/edgelists.ipynb #2f07d82e
+_SAYS = re.compile(r"^[#%][ \t]*(un)?directed\b(?!\s*[:=])", re.IGNORECASE | re.MULTILINE)
 
 
 def read_edges(file: Opened) -> Parsed:

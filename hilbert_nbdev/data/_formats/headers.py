@@ -80,7 +80,7 @@ def find_header(rows: list[Row]) -> tuple[int, tuple[int, int]] | None:
                 return None if _recurs([row.cells[c] for c in ends], rows, row) else (position, ends)
     return None
 
-# %% ../../../nbs/data/formats/headers.ipynb #3a54b0cf
+# %% ../../../nbs/data/formats/headers.ipynb #766b0fb5
 def _is_over_numbers(rows: list[Row], column: int) -> bool:
     cells = [row.cells[column] for row in rows[1:200] if column < len(row.cells)]
     filled = [cell for cell in cells if not is_missing(cell)]
@@ -96,8 +96,8 @@ def _starts_with_header(rows: list[Row]) -> bool:
         if column_named(top, WEIGHT_NAMES) is None and _recurs(top[:2], rows, rows[0]):
             note(guess)
         return True
-    if len(top) == 2 and top[1].lower() in WEIGHT_NAMES and all(is_number(row.cells[-1]) for row in body):
-        raise InputError(f"Line {line} names one node and a weight, but an edge needs two nodes.")
+    if len(top) == 2 and plain(top[1]) in WEIGHT_NAMES and _is_over_numbers(rows, 1):
+        return True
     if all(is_number(cell) for row in body for cell in row.cells[:2]):
         warn(guess)
         return True
@@ -159,7 +159,7 @@ def _has_row_numbers(names: list[str], body: list[Row]) -> bool:
         len(cells) == len(names) + 1 and cells[0] == str(count) for count, (_, cells) in enumerate(body, 1)
     )
 
-# %% ../../../nbs/data/formats/headers.ipynb #dc3111b5
+# %% ../../../nbs/data/formats/headers.ipynb #657c0e59
 def _guessed_ends(names: list[str]) -> tuple[int, int]:
     is_index = not names[0] or (len(names) > 3 and plain(names[0]) in ("id", "edgeid", "index"))
     return (1, 2) if len(names) > 2 and is_index else (0, 1)
@@ -184,6 +184,11 @@ def split_header(rows: list[Row], header: bool | None) -> Header:
         return Header([], (0, 1), body)
     names = [""] * shift + names
     top = Header(names, (found[1][0] + shift, found[1][1] + shift) if found else _guessed_ends(names), body)
+    if not found and plain(names[top.ends[1]]) in WEIGHT_NAMES and _is_over_numbers(below, top.ends[1]):
+        raise InputError(
+            f"Line {below[0].line} names one node and a weight, but an edge needs two nodes. "
+            "If each row is a point, pass kind='features'."
+        )
     if len(top.others()) > 1 and not top.is_usual():
         first, second = (names[c] for c in top.ends)
         note(
@@ -192,16 +197,18 @@ def split_header(rows: list[Row], header: bool | None) -> Header:
         )
     return top
 
-# %% ../../../nbs/data/formats/headers.ipynb #02e613e7
+# %% ../../../nbs/data/formats/headers.ipynb #d7e81c0b
 def refuse_units(body: list[Row], columns: Iterable[int]) -> None:
     "`body` is what lies below a header, and `columns` are those that should hold numbers."
-    line, cells = body[0] if body else Row(0, [])
-    words = [c for c in columns if c < len(cells) and not is_missing(cells[c]) and not is_number(cells[c])]
-    if words and not any(map(is_number, cells)) and (over := [c for c in words if _is_over_numbers(body, c)]):
-        raise InputError(
-            f"Line {line} holds {cells[over[0]]!r}, which is not a number. "
-            "If it is a row of units, or a second header, delete it."
-        )
+    if len(body) < 2 or any(map(is_number, cells := body[0].cells)):
+        return
+    is_blank = all(map(is_missing, cells))
+    for column in (c for c in columns if c < len(cells) and (is_blank or not is_missing(cells[c]))):
+        if cells[column] and _is_over_numbers(body, column):
+            raise InputError(
+                f"Line {body[0].line} holds {cells[column]!r}, which is not a number. "
+                "If it is a row of units, or a second header, delete it."
+            )
 
 # %% ../../../nbs/data/formats/headers.ipynb #106a3741
 def note_unused(header: Header, *used: int | None) -> None:

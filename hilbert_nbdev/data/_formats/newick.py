@@ -137,13 +137,15 @@ def read_newick(file: Opened) -> Parsed:
     )
     return _as_tree(*flat, file.options.nodes)
 
-# %% ../../../nbs/data/formats/newick.ipynb #f067620f
+# %% ../../../nbs/data/formats/newick.ipynb #c1c87b4f
 def read_nexus(file: Opened) -> Parsed:
     from dendropy import TaxonNamespace, Tree
 
     as_written = {"preserve_underscores": True, "case_sensitive_taxon_labels": True}
     taxa, skip = TaxonNamespace(is_case_sensitive=True), parts_to_skip(file.options.sheet)
-    listed = Tree.yield_from_files([io.StringIO(file.text)], "nexus", taxon_namespace=taxa, **as_written)
+    listed = Tree.yield_from_files(
+        [io.StringIO(file.text.replace("\xa0", " "))], "nexus", taxon_namespace=taxa, **as_written
+    )
     if not (trees := list(islice(listed, skip, skip + 2))):
         raise InputError(
             f"It is a NEXUS file with no tree{' of that number' * bool(skip)}. "

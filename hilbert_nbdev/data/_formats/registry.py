@@ -90,7 +90,7 @@ FORMATS = {
     "matrix": Format(triangles.is_matrix, triangles.read_matrix, "matrix"),
 }
 
-# %% ../../../nbs/data/formats/registry.ipynb #7186818a
+# %% ../../../nbs/data/formats/registry.ipynb #d98dc7c1
 _BINARY = {
     rb"\x93NUMPY": "npy",
     rb"\x89HDF": "biom",
@@ -106,6 +106,7 @@ _UNREAD: dict[str, Test] = {
     "a Graphviz file": _starts(r"((//|#)[^\n]*\s++|/\*.*?\*/\s*+)*+(strict\s+)?(di)?graph\b[^\n]*\s*\{\s"),
     "a JSON file": _starts(r'\[\s*[\[{]|\{\s*"'),
     "a VCF or GFF file": _starts(r"##(fileformat=VCF|gff-version)"),
+    "a compressed count table of mothur's": _starts(r"#Compressed Format"),
     "a TSPLIB file": _starts(r"NAME\s*:.*?\n\s*DIMENSION\s*:"),
     "a TNTP file": _starts(r"<NUMBER OF (ZONES|NODES)>"),
     "a file of UCINET, GUESS or LEDA": _starts(r"dl[\s,]+n\s*=|nodedef>|LEDA\.GRAPH"),

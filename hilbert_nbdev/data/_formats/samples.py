@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['header_and_body', 'otu_header', 'read_table']
 
-# %% ../../../nbs/data/formats/samples.ipynb #123f6e21
+# %% ../../../nbs/data/formats/samples.ipynb #8c5d8ae2
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -35,34 +36,32 @@ _OTHER_ID = re.compile(r".*([ _.](?i:id|taxid)|[a-z]I[Dd])|(?i:taxid|id)")
 def _is_key(title: str) -> bool:
     return bool(_KEY.fullmatch(plain(title)) or _OTHER_ID.fullmatch(title))
 
-# %% ../../../nbs/data/formats/samples.ipynb #e488f644
+# %% ../../../nbs/data/formats/samples.ipynb #6628c2af
 def _numbers(cells: list[str]) -> list[float]:
     return [to_number(cell, "." if "." in cell else ",") for cell in cells]
 
 
 def _is_scale(cells: list[str]) -> bool:
-    "Whether these are years in order, or five or more evenly spaced numbers."
-    values = _numbers(cells)
+    "Whether the numbers among these are different years, or five or more that are evenly spaced."
+    values = _numbers([cell for cell in cells if is_number(cell)])
     steps = [after - before for before, after in pairwise(values)]
-    if not steps or not (all(step > 0 for step in steps) or all(step < 0 for step in steps)):
+    if not steps or len(set(values)) < len(values):
         return False
-    are_years = all(
-        cell.isdecimal() and 1700 < value < 2200 for cell, value in zip(cells, values, strict=True)
-    )
+    are_years = all(1700 < value < 2200 and value.is_integer() for value in values)
     return are_years or (len(steps) > 3 and max(steps) - min(steps) < 0.01 * abs(steps[0]))
 
 
 def _has_words_on_top(rows: list[Row]) -> bool:
     return any(not is_value(a) and is_number(b) for a, b in zip(rows[0].cells, rows[-1].cells, strict=False))
 
-# %% ../../../nbs/data/formats/samples.ipynb #dd57dc73
+# %% ../../../nbs/data/formats/samples.ipynb #9ef1ac94
 def _starts_with_header(rows: list[Row]) -> bool:
     (line, top), width = rows[0], len(rows[-1].cells)
     if len(rows) < 2 or _has_words_on_top(rows) or len(top) == width - 1 or _ID.fullmatch(top[0].lower()):
         return len(rows) > 1
     side = int(not is_value(top[0]))
     is_numbering = top == [str(c) for c in range(width)] and not all(map(str.isdecimal, rows[1].cells))
-    is_scale = _is_scale(top[side:]) and not any(_is_scale(row.cells[side:]) for row in rows[1:4])
+    is_scale = _is_scale(top) and not any(_is_scale(row.cells) for row in rows[1:4])
     if is_numbering or is_scale or (side and _is_key(top[0]) and not _is_key(rows[1].cells[0])):
         note(
             f"Line {line} was taken for a header, though it holds numbers. "
@@ -87,12 +86,14 @@ def header_and_body(rows: list[Row], header: bool | None) -> tuple[list[str] | N
         raise InputError("It is empty: there is a header, but no rows.")
     return names, body
 
-# %% ../../../nbs/data/formats/samples.ipynb #2d1165a3
+# %% ../../../nbs/data/formats/samples.ipynb #648fb876
 def _is_hidden_header(cells: Cells, options: Options) -> bool:
-    if (top := cells.hidden) is None or options.header is False or _has_words_on_top(cells.rows):
+    if (top := cells.hidden) is None or options.header is False:
         return False
-    if _ID.fullmatch(cells.rows[0].cells[0].lower()):
-        return False
+    if _has_words_on_top(cells.rows) or _ID.fullmatch(cells.rows[0].cells[0].lower()):
+        return (
+            len(set(cells.rows[0].cells)) < len(top.cells) - 1 and top.line in cells.skipped
+        )  # units repeat
     if cells.is_prose and not (options.samples == "columns" or _ID.fullmatch(top.cells[0].lower())):
         return False
     if options.header or _is_key(top.cells[0]) or _is_scale(top.cells[1:]):
@@ -101,9 +102,9 @@ def _is_hidden_header(cells: Cells, options: Options) -> bool:
         not is_value(a) and is_number(b) for a, b in zip(top.cells[1:], cells.rows[0].cells[1:], strict=False)
     )
 
-# %% ../../../nbs/data/formats/samples.ipynb #eb819f7f
+# %% ../../../nbs/data/formats/samples.ipynb #d4c7b331
 def _are_serial_numbers(cells: tuple[str, ...]) -> bool:
-    return len(set(cells)) == len(cells) and all(map(str.isdecimal, cells))
+    return len(set(cells)) == len(cells) and all(value.is_integer() for value in _numbers(list(cells)))
 
 
 def _name_column(columns: list[tuple[str, ...]], top: list[str]) -> int | None:
@@ -116,11 +117,18 @@ def _name_column(columns: list[tuple[str, ...]], top: list[str]) -> int | None:
         if c == 0 and words and is_distinct:
             warn(f"The first column was taken for names, as it holds {words[0]!r} among its numbers.")
             return c
-    if not top or len(top) < 2 or not _are_serial_numbers(first := columns[0]):
-        return None
-    if _is_key(top[0]) or (len(first) > 4 and is_count(list(first))):
-        note(f"The column {top[0]!r} was taken for the names. If it is data, pass names=False.")
-        return 0
+    return _numbered_column(columns, top) if len(top) > 1 else None
+
+# %% ../../../nbs/data/formats/samples.ipynb #328df237
+def _numbered_column(columns: list[tuple[str, ...]], top: list[str]) -> int | None:
+    for c, (title, cells) in enumerate(zip(top, columns, strict=True)):
+        is_key = _is_key(title) and (
+            c == 0 or plain(title) not in ("", "no", "year", "date", "number", "num")
+        )
+        if (is_key or (c == 0 and len(cells) > 4 and is_count(list(cells)))) and _are_serial_numbers(cells):
+            note(f"The column {title!r} was taken for the names. If it is data, pass names=False.")
+            return c
+    first = columns[0] if _are_serial_numbers(columns[0]) and columns[0][0].isdecimal() else ()
     if (
         len(first) > 2
         and list(first) == sorted(first, key=lambda cell: (len(cell), cell))
@@ -132,22 +140,22 @@ def _name_column(columns: list[tuple[str, ...]], top: list[str]) -> int | None:
         )
     return None
 
-# %% ../../../nbs/data/formats/samples.ipynb #e651ff43
-_FEATURE_COUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
+# %% ../../../nbs/data/formats/samples.ipynb #ab4129df
+_BEFORE_COUNTS = [["Geneid", "Chr", "Start", "End", "Strand", "Length"], ["Representative_Sequence", "total"]]
 
 
 def _data_columns(
     columns: list[tuple[str, ...]], titles: list[Any], named: int | None, keeps_all: bool
 ) -> list[int]:
-    used = []
+    used, described = [], sum(len(known) for known in _BEFORE_COUNTS if titles[: len(known)] == known)
     for c, (title, cells) in enumerate(zip(map(str, titles), columns, strict=True)):
         is_id = _OTHER_ID.fullmatch(title) or (c == 0 and _is_key(title) and _are_serial_numbers(cells))
         if c == named:
             continue
         if not any(map(is_number, cells)) and not all(map(is_value, cells)):
-            is_expected = title.lower() == "taxonomy" or titles[:6] == _FEATURE_COUNTS
+            is_expected = title.lower() == "taxonomy" or c < described
             (note if is_expected else warn)(f"The text column {titles[c]!r} was dropped.")
-        elif not keeps_all and (is_id or (c < 6 and titles[:6] == _FEATURE_COUNTS)):
+        elif not keeps_all and (is_id or c < described):
             note(
                 f"The column {title!r} describes the rows, and was dropped. If it is data, pass names=False."
             )
@@ -172,7 +180,7 @@ def _doubt_data(columns: list[tuple[str, ...]], titles: list[Any], labels: list[
     if 0 < len(others) < len(distinct) and all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell) for cell in others):
         warn(f"{min(others)} was read as a fraction. If its point marks thousands, remove it.")
 
-# %% ../../../nbs/data/formats/samples.ipynb #dcbb3fb9
+# %% ../../../nbs/data/formats/samples.ipynb #5997e5ec
 def otu_header(rows: list[Row]) -> int | None:
     "The position of the row that holds `#OTU ID`."
     found = (
@@ -185,40 +193,50 @@ def otu_header(rows: list[Row]) -> int | None:
     return None if position is None or find_header(rows) else position
 
 
+def _points_are_columns(options: Options, is_otu: bool, title: str) -> bool:
+    "`title` is that of the column of names."
+    if (
+        options.samples is None
+        and not is_otu
+        and re.fullmatch(f"({_PARTS})(id|num|name|symbol)?", plain(title))
+    ):
+        note(
+            f"The points are the rows, each one {title!r}. "
+            "If the samples are the columns, pass samples='columns'."
+        )
+    return is_otu if options.samples is None else options.samples == "columns"
+
+# %% ../../../nbs/data/formats/samples.ipynb #7cef1eca
+def _named(columns: list[tuple[str, ...]], top: list[str], names: str | bool | None) -> int | None:
+    if isinstance(names, str):
+        return top.index(one_of("names", names, top))
+    return _name_column(columns, top) if names is None else 0 if names else None
+
+
+def _doubt_second_header(body: list[Row], columns: Iterable[int]) -> None:
+    refuse_units(body, columns)
+    if len(body) > 2 and _is_scale(body[0].cells) and not any(_is_scale(row.cells) for row in body[1:4]):
+        note(f"Line {body[0].line} was taken for a point. If it is a second header, delete the first.")
+
+# %% ../../../nbs/data/formats/samples.ipynb #81819070
 def read_table(file: Opened) -> Parsed:
     import pandas as pd
 
     options, cells = file.options, file.cells
-    rows = cells.with_header(lambda _: _is_hidden_header(cells, options))
+    rows, header = cells.with_header(lambda _: _is_hidden_header(cells, options)), options.header
     if otu := otu_header(rows):
         note(f"The lines above the header on line {rows[otu].line} were skipped.")
-    has_header = (
-        options.header
-        if options.header is not None
-        else rows[0] is cells.hidden or isinstance(options.names, str) or None
-    )
-    top, body = header_and_body(without_title(rows[otu:]), has_header)
+    if header is None and (rows[0] is cells.hidden or isinstance(options.names, str)):
+        header = True
+    top, body = header_and_body(without_title(rows[otu:]), header)
     columns = list(zip(*(row.cells for row in body), strict=True))
     titles: list[Any] = top or list(range(len(columns)))
-    if isinstance(options.names, str):
-        named: int | None = titles.index(one_of("names", options.names, top or []))
-    else:
-        named = None if options.names is False else 0 if options.names else _name_column(columns, top or [])
+    named = _named(columns, top or [], options.names)
     if top:
-        refuse_units(body, (c for c in range(len(top)) if c != named))
+        _doubt_second_header(body, (c for c in range(len(top)) if c != named))
     used = _data_columns(columns, titles, named, keeps_all=options.names is False)
     values, labels = read_body(body, cells.rest, Columns(len(columns), named, used))
     frame = pd.DataFrame(values, labels or None, [titles[c] for c in used], copy=False)
     _doubt_data([columns[c] for c in used], list(frame.columns), labels)
-    if (
-        options.samples is None
-        and otu is None
-        and named is not None
-        and re.match(_PARTS, plain(str(titles[named])))
-    ):
-        note(
-            f"The points are the rows, each one {titles[named]!r}. "
-            "If the samples are the columns, pass samples='columns'."
-        )
-    in_columns = otu is not None if options.samples is None else options.samples == "columns"
+    in_columns = _points_are_columns(options, otu is not None, "" if named is None else str(titles[named]))
     return Parsed(frame.T if in_columns else frame, kind="features" if otu is None else "compositions")

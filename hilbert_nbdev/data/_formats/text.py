@@ -110,13 +110,14 @@ def to_number(cell: str, mark: str) -> float:
     except ValueError:
         return math.nan
 
-# %% ../../../nbs/data/formats/text.ipynb #a4242c5b
+# %% ../../../nbs/data/formats/text.ipynb #36d39611
 _NOT_DELIMITING = re.compile(r'(")[^"]*"|\([^()]*\)|\s\{.*\}$|\s#\s.*')
-_LATE_DECIMALS = re.compile(r"\s*(\S+\s+){2}([-+]?\d+(,\d+)?(\s+|$))+")
+_LATE_DECIMALS = re.compile(r"\s*(\S*[^\s,]\s+){2}([-+]?\d+(,\d+)?(\s+|$))+")
 
 
 def _delimiter(lines: list[str]) -> str | None:
-    sample = [_NOT_DELIMITING.sub(r"\1", line.rstrip(" ")) for line in lines[:200]]
+    count = 200 if sum(map(len, lines[:200])) < 2**19 else 6  # a few long lines tell as much
+    sample = [_NOT_DELIMITING.sub(r"\1", line.rstrip(" ")) for line in lines[:count]]
     common = [mark for mark in "\t;," if 2 * sum(mark in line for line in sample) > len(sample)]
     if not common:
         has_bars = all("|" in line for line in sample) and any(len(line.split()) == 1 for line in sample)
@@ -124,7 +125,7 @@ def _delimiter(lines: list[str]) -> str | None:
     delimiter = max(
         common, key=lambda mark: max(Counter(line.count(mark) for line in sample if mark in line).values())
     )
-    cells = [cell.split() for line in sample for cell in line.split(delimiter)]
+    cells = (cell.split() for line in sample for cell in line.split(delimiter))
     if delimiter == "\t" and any(len(words) > 1 and all(map(is_number, words)) for words in cells):
         return None  # tabs and spaces, mixed
     if delimiter == "," and all(_LATE_DECIMALS.fullmatch(line) for line in sample[1:] or sample):

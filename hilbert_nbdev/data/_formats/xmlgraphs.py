@@ -54,15 +54,15 @@ class _Key(NamedTuple):
 def _defaults(keys: dict[str, _Key]) -> Attributes:
     return {key.name: key.value(key.default) for key in keys.values() if key.default is not None}
 
-# %% ../../../nbs/data/formats/xmlgraphs.ipynb #8278a0a4
+# %% ../../../nbs/data/formats/xmlgraphs.ipynb #48fdc7aa
 def _graphml_keys(root: Element, domain: str) -> dict[str, _Key]:
-    return {
-        (id := _required(key, "id")): _Key(
-            key.get("attr.name", id), key.get("attr.type", ""), key.findtext("default")
-        )
-        for key in root.findall("key")
-        if key.get("for", "all") in (domain, "all")
-    }
+    keys = dict[str, _Key]()
+    for key in root.findall("key"):
+        id, applies = _required(key, "id"), key.get("for", "all") in (domain, "all")
+        if applies or id not in keys:  # some writers use a key outside its domain
+            default = key.findtext("default") if applies else None
+            keys[id] = _Key(key.get("attr.name", id), key.get("attr.type", ""), default)
+    return keys
 
 
 def _graphml_data(element: Element, keys: dict[str, _Key]) -> Attributes:
