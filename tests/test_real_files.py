@@ -223,7 +223,7 @@ GUESSED = [
     ("crop,2001,2002\na,0,0\nb,3,4\nc,6,8", FEATURES, "a b c", [10, 5, 0], "header=False"),
     ("2002,2001,crop\n0,0,a\n3,4,b\n6,8,c", FEATURES, "a b c", [10, 5, 0], "header=False"),
     ("x,Site,y\n0,7.0,0\n3,2.0,4\n6,9.0,8", FEATURES, "7.0 2.0 9.0", [10, 5, 0], "names=False"),
-    ("Counts\n\n#gene,a,b,c\nx,0,1,3", COLUMNS, "a b c", [3, 2, 0], "title"),
+    ("Counts\n\n#gene,a,b,c\nx,0,1,3\ny,0,0,0", COLUMNS, "a b c", [3, 2, 0], "title"),
     ("gene,17,4\na,0,0\nb,3,4\nc,6,8", FEATURES, "a b c", [10, 5, 0], "samples='columns'"),
     ("0,1\n0.0,0.0\n3.0,4.0\n6.0,8.0", FEATURES, (0, 1, 2), [10, 5, 0], "header=False"),
     ("a,1,2\nb,4,6\nc,7,10", FEATURES, "a b c", [10, 5, 0], "header=True"),

@@ -23,11 +23,13 @@ from .text import Row
 from .._graphs import Edges
 from ...errors import InputError
 
-# %% ../../../nbs/data/formats/graphfiles.ipynb #8d33f50e
+# %% ../../../nbs/data/formats/graphfiles.ipynb #61ee539e
 _GML_QUIRKS = re.compile(
-    r'(?P<quoted>"[^"]*")|#.*|(?P<multi>\bmultigraph\s+[01])|(?P<graph>\bgraph\s*\[)|(?P<under>(?<!\S)_+(?=[A-Za-z]))'
-    r"|\b(?P<key>label|name)\s+(?P<label>[-+.\d]+)(?![^\s\]])|(?<=\s)(?P<mantissa>[-+]?\d+)(?=[eE][-+]?\d)"
-    r"|(?<=\s)(?P<odd>(?i:[-+]?(nan|inf|infinity)))(?=\s*\]|\s+[A-Za-z_])"
+    r'(?=[-+"#_\dmglnNiI])'  # most characters start no quirk
+    r'(?:(?P<quoted>"[^"]*")|#.*|(?P<multi>\bmultigraph\s+[01])|(?P<graph>\bgraph\s*\[)'
+    r"|\b(?P<key>label|name)\s+(?P<label>[-+.\d]+)(?![^\s\]])"
+    r"|(?<=\s)(?:(?P<mantissa>[-+]?\d+)(?=[eE][-+]?\d)|(?P<under>_+)(?=[A-Za-z])"
+    r"|(?P<odd>(?i:[-+]?(?:nan|inf|infinity)))(?=\s*\]|\s+[A-Za-z_])))"
 )
 
 

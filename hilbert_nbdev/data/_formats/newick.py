@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['is_newick', 'read_newick', 'read_nexus']
 
-# %% ../../../nbs/data/formats/newick.ipynb #56728a5c
+# %% ../../../nbs/data/formats/newick.ipynb #da031af1
 import io
 import math
 import re
@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count, islice
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -101,7 +102,7 @@ def _between_leaves(tree: Edges, leaves: Integers) -> Floats:
         table[start : start + 64] = dijkstra(graph, indices=leaves[start : start + 64])[:, leaves]
     return np.minimum(table, table.T, out=table)  # the two directions round differently
 
-# %% ../../../nbs/data/formats/newick.ipynb #bac13f09
+# %% ../../../nbs/data/formats/newick.ipynb #1c087679
 def _as_tree(names: list[str], parents: Integers, lengths: Floats, nodes: str) -> Parsed:
     leaves = np.setdiff1d(np.arange(len(names)), parents)
     is_leaf, uses = set(leaves.tolist()), Counter(names)
@@ -123,7 +124,7 @@ def _as_tree(names: list[str], parents: Integers, lengths: Floats, nodes: str) -
 def read_newick(file: Opened) -> Parsed:
     from Bio.Phylo.NewickIO import Parser
 
-    tokens = (token for token in _TOKEN.finditer(file.text.strip()) if token.lastindex)
+    tokens = filter(attrgetter("lastindex"), _TOKEN.finditer(file.text.strip()))  # a comment has no group
     for _ in range(parts_to_skip(file.options.sheet) + 1):
         simple, names = _simplified(tokens)
         if not simple:
