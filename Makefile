@@ -25,19 +25,24 @@ test-minimum: .venv-minimum/.ready
 	$(PYTHON) -m venv --clear .venv-minimum
 	sed -n -E 's/^(biom_|dask_|search_)?requirements = //p' settings.ini | tr ' ' '\n' | sed 's/>=/==/' > .venv-minimum/pins.txt
 	.venv-minimum/bin/python -m pip install --quiet --requirement .venv-minimum/pins.txt \
-		--editable . pytest hypothesis sympy mpmath gensim
+		--editable . pytest hypothesis docstring_parser sympy mpmath gensim
 	@touch $@
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 export: .venv/.dev
 	$(BIN)/ruff format --quiet nbs
 	$(BIN)/nbdev-export
+	$(BIN)/python -m tools.stub
 	$(BIN)/nbdev-test nbs/reference.ipynb --save
 	$(BIN)/nbdev-clean
+
+# nbdev imports tools.pages as it makes a page.
+docs readme: export PYTHONPATH := $(CURDIR)
 
 docs: needs-quarto .venv/.dev
 	rm -rf _proc

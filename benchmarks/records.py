@@ -9,8 +9,8 @@ from typing import Any
 from measuring import Row, report, timed
 
 import hilbert_nbdev as hb
+from hilbert_nbdev.fit._solve import warm_up
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
-from hilbert_nbdev.runs._batch import warm_up
 
 GRAPHS, EFFORT = ("csphd", "facebook", "power", "usca312"), 8
 

@@ -37,7 +37,7 @@ def _summary(embedding: "hb.Embedding", as_json: bool) -> str:
         else "\n".join(f"{name:12}{value}" for name, value in facts(embedding).items())
     )
 
-# %% ../nbs/cli.ipynb #f0de36d6
+# %% ../nbs/cli.ipynb #52c153f2
 def _info(file: str, **options: Any) -> None:
     found = read_data(file, options, tells_notes=False).info(options.get("edge_weights", "length"))
     if options.get("json"):
@@ -62,7 +62,7 @@ def _embed(
         options["init"] = start = hb.load(options["init"])
         options = {"geometry": start.geometry, "dim": start.dim, "loss": start.loss} | options
     dataset = read_data(file, options)
-    written_names(dataset.labels, output or ".npz")
+    written_names(dataset.labels, output or ".npz", raw_labels)
     embedding = hb.embed(dataset, **options)
     if output == "-":
         write_rows(embedding, unicode_stdout(), ",", raw_labels)
@@ -104,12 +104,12 @@ def _compare(file: str, plot: str | None = None, best: str | None = None, **opti
         flush=True,
     )
 
-# %% ../nbs/cli.ipynb #079a0fed
+# %% ../nbs/cli.ipynb #9a1243d8
 def _rows(table: Any) -> Any:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-def _reproduce(part: str = "main", quick: bool = False, **options: Any) -> None:
+def _reproduce(part: Any = "main", quick: bool = False, **options: Any) -> None:
     as_json = options.pop("json", False)
     output = options.pop("output", f"study-{part}{'-quick' * quick}.csv")
     table = hb.reproduce(part, quick=quick, output=output, **options)

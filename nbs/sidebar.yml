@@ -52,10 +52,11 @@ website:
               - embedding.ipynb
               - data/dataset.ipynb
               - data/readers.ipynb
-              - data/points.ipynb
+              - data/kinds/features.ipynb
               - data/summary.ipynb
               - base/limits.ipynb
               - saving.ipynb
+              - result/archive.ipynb
               - result/exports.ipynb
               - result/tables.ipynb
               - fit/progress.ipynb
@@ -65,6 +66,8 @@ website:
               - package.ipynb
           - section: After the fit
             contents:
+              - result/record.ipynb
+              - result/queries.ipynb
               - result/newcomers.ipynb
               - data/newpoints.ipynb
               - clustering.ipynb
@@ -107,6 +110,7 @@ website:
               - geometry/centres.ipynb
           - section: Data
             contents:
+              - data/given.ipynb
               - data/matrices.ipynb
               - data/graphs.ipynb
               - data/paths.ipynb
@@ -136,7 +140,7 @@ website:
             contents:
               - fit/losses.ipynb
               - fit/scores.ipynb
-              - fit/targets.ipynb
+              - fit/setup.ipynb
               - fit/problem.ipynb
               - fit/start.ipynb
               - fit/schedule.ipynb
@@ -149,14 +153,14 @@ website:
               - base/jit.ipynb
               - base/lanes.ipynb
               - fit/numba/kernels.ipynb
-              - fit/numba/tiles.ipynb
+              - fit/numba/charts.ipynb
               - fit/numba/threads.ipynb
               - fit/numba/loop.ipynb
               - fit/numba/by_rows.ipynb
               - fit/transform/descent.ipynb
           - section: Large graphs
             contents:
-              - data/sources/graph.ipynb
+              - data/sources/paths.ipynb
               - fit/numba/streaming.ipynb
               - data/sources/walks.ipynb
               - fit/numba/by_pairs.ipynb
@@ -172,5 +176,4 @@ website:
               - result/display.ipynb
               - plot/curves.ipynb
               - cli/demo.ipynb
-              - pages.ipynb
       - contributing.ipynb

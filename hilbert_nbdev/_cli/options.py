@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['new_parser', 'parse']
 
-# %% ../../nbs/cli/options.ipynb #deac55ed
+# %% ../../nbs/cli/options.ipynb #b977401c
 import argparse
 from collections.abc import Sequence
 from typing import Any, get_args
 
 import hilbert_nbdev as hb
-from .._base.choices import EdgeWeights, FormatName, GeometryName, Kind, LossName, SolverName
+from .._base.choices import EdgeWeights, FormatName, Kind, LossName, SolverName
+from ..geometry._spaces.registry import GeometryName
 
 # %% ../../nbs/cli/options.ipynb #3e3b1507
 def _listed(choices: object) -> str:

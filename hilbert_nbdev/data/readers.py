@@ -48,7 +48,7 @@ def _finished(format: str, parsed: Parsed, options: Options) -> Parsed:
         return Parsed(mirrored(data), labels, kind)
     return Parsed(data, labels, kind)
 
-# %% ../../nbs/data/readers.ipynb #4d9121f2
+# %% ../../nbs/data/readers.ipynb #80e727ae
 def read(
     path: str | os.PathLike[str],
     *,
@@ -140,10 +140,9 @@ def read(
         with collecting_notes() as guesses:
             found, parsed = _parse(path, options)
             data, labels, meaning = _finished(found, parsed, options)
-        with collecting_notes() as asked_for:
-            dataset = Dataset(data, cast("Kind | None", meaning), labels, metric=metric, zeros=zeros)
+        dataset = Dataset(data, cast("Kind | None", meaning), labels, metric=metric, zeros=zeros)
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
     dataset._format = found
-    dataset._notes = tuple(dict.fromkeys([*guesses, *map(str, asked_for), *dataset._notes]))
+    dataset._notes = (*guesses, *map(str, dataset.notes))  # the latter follow from the arguments
     return dataset

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['is_newick', 'read_newick', 'read_nexus']
 
-# %% ../../../nbs/data/formats/newick.ipynb #da031af1
+# %% ../../../nbs/data/formats/newick.ipynb #79e7e621
 import io
 import math
 import re
@@ -22,7 +22,7 @@ from scipy.sparse.csgraph import dijkstra
 from ..._base.arguments import note, warn
 from .opened import Opened, Parsed, parts_to_skip, warn_of_others
 from .._graphs import Edges, adjacency, number_or_nan
-from .._points import Deferred
+from .._kinds.distances import Deferred
 from ...errors import InputError
 from ...geometry._arrays import Floats, Integers
 
@@ -102,7 +102,7 @@ def _between_leaves(tree: Edges, leaves: Integers) -> Floats:
         table[start : start + 64] = dijkstra(graph, indices=leaves[start : start + 64])[:, leaves]
     return np.minimum(table, table.T, out=table)  # the two directions round differently
 
-# %% ../../../nbs/data/formats/newick.ipynb #1c087679
+# %% ../../../nbs/data/formats/newick.ipynb #4f52a322
 def _as_tree(names: list[str], parents: Integers, lengths: Floats, nodes: str) -> Parsed:
     leaves = np.setdiff1d(np.arange(len(names)), parents)
     is_leaf, uses = set(leaves.tolist()), Counter(names)
@@ -118,7 +118,7 @@ def _as_tree(names: list[str], parents: Integers, lengths: Floats, nodes: str) -
     if nodes == "all":
         return Parsed(tree)
     facts, distances = {"distances": "along the tree's branches"}, partial(_between_leaves, tree, leaves)
-    return Parsed(Deferred(tuple(labels[leaf] for leaf in leaves), "distances", distances, facts))
+    return Parsed(Deferred(tuple(labels[leaf] for leaf in leaves), distances, facts))
 
 
 def read_newick(file: Opened) -> Parsed:
