@@ -5,10 +5,13 @@
 # %% auto #0
 __all__ = ['is_value', 'is_count', 'without_title', 'numbers_in', 'parse_matrix', 'looks_like_matrix']
 
-# %% ../../../nbs/data/formats/tables.ipynb #7d614d51
+# %% ../../../nbs/data/formats/tables.ipynb #2f380930
+from itertools import chain
+
 import numpy as np
 
 from ..._base.arguments import note, warn
+from .headers import refuse_units
 from hilbert_nbdev.data._formats.text import (
     Row,
     decimal_mark,
@@ -21,7 +24,7 @@ from .._matrices import Labels, checked_labels, positions
 from ...errors import InputError
 from ...geometry._arrays import Floats
 
-# %% ../../../nbs/data/formats/tables.ipynb #b96ace06
+# %% ../../../nbs/data/formats/tables.ipynb #53b7841e
 def is_value(cell: str) -> bool:
     return is_number(cell) or is_missing(cell)
 
@@ -37,15 +40,17 @@ def without_title(rows: list[Row]) -> list[Row]:
         and not is_value(rows[0].cells[0])
         and any(rows[-1].cells[1:])
     ):
-        note(f"Line {rows[0].line} is a title.")
+        note(f"Line {rows[0].line} was taken for a title, and skipped.")
         rows = rows[1:]
     return rows
 
-# %% ../../../nbs/data/formats/tables.ipynb #998be491
+# %% ../../../nbs/data/formats/tables.ipynb #9706790f
 def _layout(rows: list[Row]) -> tuple[list[str] | None, list[str] | None, list[Row]]:
     "The labels on top, those at the side, and the rows of values."
     height, width, top = len(rows), len(rows[-1].cells), rows[0].cells
     side = [row.cells[0] for row in rows]
+    if not all(map(is_value, top)):
+        refuse_units(rows[1:], range(1, width))
     right_of_side = [Row(row.line, row.cells[1:]) for row in rows]
     if height == width == len(top) + 1:
         return top, side[1:], right_of_side[1:]
@@ -65,13 +70,15 @@ def _layout(rows: list[Row]) -> tuple[list[str] | None, list[str] | None, list[R
         return None, side, right_of_side
     raise InputError(
         f"The matrix is not square: the table has {height} rows and {width} columns. If each row is a point, "
-        "pass kind='features' or kind='compositions'. If an edge, add a header with source and target."
+        "pass kind='features' or kind='compositions'. "
+        "If it is two names and their distance, pass kind='pairs'. "
+        "If an edge, add a header with source and target."
     )
 
-# %% ../../../nbs/data/formats/tables.ipynb #9a878822
-def _any_numbers(rows: list[Row], cells: list[str]) -> Floats:
+# %% ../../../nbs/data/formats/tables.ipynb #6ca84678
+def _any_numbers(rows: list[Row], cells: list[str], mark: str | None) -> Floats:
     distinct = dict.fromkeys(cells)
-    mark = decimal_mark(distinct)
+    mark = mark or decimal_mark(distinct)
     numbers = {cell: to_number(cell, mark) for cell in distinct}
     if bad := {cell for cell, number in numbers.items() if number != number and not is_missing(cell)}:
         line, cell = next((line, cell) for line, own in rows for cell in own if cell in bad)
@@ -79,14 +86,14 @@ def _any_numbers(rows: list[Row], cells: list[str]) -> Floats:
     return np.array([numbers[cell] for cell in cells])
 
 
-def numbers_in(rows: list[Row], flat: bool = False) -> Floats:
+def numbers_in(rows: list[Row], flat: bool = False, mark: str | None = None) -> Floats:
     "The numbers in rows of equal length, or with `flat` in any rows, as one vector."
-    cells = [cell for row in rows for cell in row.cells]
-    plain = plain_numbers([cell or "nan" for cell in cells])
-    values = _any_numbers(rows, cells) if plain is None else plain
+    cells = list(chain.from_iterable(row.cells for row in rows))
+    plain = plain_numbers(cells if all(cells) else [cell or "nan" for cell in cells], mark)
+    values = _any_numbers(rows, cells, mark) if plain is None else plain
     return values if flat or not rows else values.reshape(len(rows), len(rows[0].cells))
 
-
+# %% ../../../nbs/data/formats/tables.ipynb #9b57dafd
 def _names_first(rows: list[Row]) -> list[Row]:
     "With the column of names at the left, and no other column of text."
     if len(rows) < 3 or len({len(row.cells) for row in rows}) > 1:
