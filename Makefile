@@ -70,7 +70,7 @@ needs-quarto:
 benchmark-records benchmark-kernel benchmark-scale benchmark-queries: benchmark-%: .venv/.bench
 	$(BIN)/python benchmarks/$*.py $(if $(DATA),--data "$(DATA)") $(if $(OUTPUT),--output "$(OUTPUT)")
 
-benchmark-pairwise benchmark-comparison benchmark-reading: benchmark-%: .venv/.bench
+benchmark-pairwise benchmark-comparison benchmark-reading benchmark-tables: benchmark-%: .venv/.bench
 	$(BIN)/python benchmarks/$*.py $(if $(OUTPUT),--output "$(OUTPUT)")
 
 benchmark: .venv/.bench .venv-pymde/.ready

@@ -170,11 +170,13 @@ def _by_name(geometries: Any, dim: int) -> dict[str, Any]:
 def _common(form: Form, loss: Loss, options: Options, share: float, where: Venue) -> Problem:
     if options.sampled is None and where.output and (begun := begun_with(where.output)):
         options = options._replace(sampled=begun.get("sampled", False))
+    if options.sampled is None and len(form.labels) > 1_000_000:  # days of work should be asked for
+        options = options._replace(sampled=False)
     if is_sampled(form, loss, options):
         options = options._replace(threads=1 if where.processes > 1 else None)
     else:
         n, copies = len(form.labels), 0 if where.scheduler else where.processes
-        advice = "Each of the jobs holds a copy of the pairs."
+        advice = "Each of the jobs holds a copy of the pairs; sampled=True does without them."
         require_memory((8 + 24 * bool(share) + 4 * copies) * n**2, f"Comparing fits of {n:,} points", advice)
     if (source := make_source(form, loss, None, options)).directed:
         warn(
@@ -238,8 +240,10 @@ def compare(
         How many seeds, or which.
     holdout
         Hide this share of the pairs from the fits, and judge by those.
-    effort, metric, zeros, pair_weights, walk_steps, sampled
+    effort, metric, zeros, pair_weights, walk_steps
         As for `embed`.
+    sampled
+        As for `embed`, but above a million points it must be asked for.
     kind
         `graph`, `distances`, `similarities`, `features`, `compositions` or `pairs`, as for `embed`.
     edge_weights

@@ -12,7 +12,11 @@ website:
           - tutorials/neighbours.ipynb
           - tutorials/pictures.ipynb
           - tutorials/directed.ipynb
+          - tutorials/pairs.ipynb
           - tutorials/large_graphs.ipynb
+          - tutorials/large_tables.ipynb
+          - tutorials/own_loss.ipynb
+          - tutorials/own_geometry.ipynb
           - tutorials/scikit_learn.ipynb
           - tutorials/torch_head.ipynb
           - tutorials/compositions.ipynb
@@ -52,7 +56,6 @@ website:
               - embedding.ipynb
               - data/dataset.ipynb
               - data/readers.ipynb
-              - data/kinds/features.ipynb
               - data/summary.ipynb
               - base/limits.ipynb
               - saving.ipynb
@@ -92,8 +95,58 @@ website:
               - geometry/pairwise.ipynb
               - diagrams.ipynb
               - figures.ipynb
+      - section: The solver
+        contents:
+          - fit/algorithm.ipynb
+          - section: Losses
+            contents:
+              - fit/losses/loss.ipynb
+              - fit/losses/stress.ipynb
+              - fit/losses/distortion.ipynb
+              - fit/losses/kl.ipynb
+              - fit/losses/custom.ipynb
+              - fit/losses/registry.ipynb
+              - fit/scores.ipynb
+          - section: Sources
+            contents:
+              - data/sources/source.ipynb
+              - data/sources/matrix.ipynb
+              - data/sources/streamed.ipynb
+              - data/sources/paths.ipynb
+              - data/sources/table.ipynb
+              - data/sources/walks.ipynb
+              - data/sources/pair_list.ipynb
+              - data/sources/completion.ipynb
+          - section: Solving
+            contents:
+              - fit/problem.ipynb
+              - fit/setup.ipynb
+              - fit/solve.ipynb
+              - fit/start.ipynb
+              - fit/schedule.ipynb
+              - fit/annealing.ipynb
+              - fit/large.ipynb
+              - fit/torch/trainer.ipynb
+          - section: Making it fast
+            contents:
+              - base/jit.ipynb
+              - base/lanes.ipynb
+              - base/switch.ipynb
+              - fit/numba/kernels.ipynb
+              - fit/numba/charts.ipynb
+              - fit/numba/threads.ipynb
+              - fit/numba/loop.ipynb
+              - fit/numba/by_rows.ipynb
+              - fit/numba/streaming.ipynb
+              - fit/numba/by_pairs.ipynb
+          - section: Placing new points
+            contents:
+              - fit/transform/placing.ipynb
+              - fit/transform/descent.ipynb
+              - fit/transform/autograd.ipynb
       - section: Inside
         contents:
+          - architecture.ipynb
           - section: Geometries
             contents:
               - geometry/arrays.ipynb
@@ -102,6 +155,7 @@ website:
               - geometry/spaces/smoothing.ipynb
               - geometry/spaces/registry.ipynb
               - geometry/spaces/custom.ipynb
+              - geometry/spaces/probing.ipynb
               - geometry/polygons.ipynb
               - geometry/tables/blocks.ipynb
               - geometry/tables/recompute.ipynb
@@ -115,6 +169,17 @@ website:
               - data/graphs.ipynb
               - data/paths.ipynb
               - data/similarities.ipynb
+          - section: Kinds of data
+            contents:
+              - data/kinds/form.ipynb
+              - data/kinds/graph.ipynb
+              - data/kinds/square.ipynb
+              - data/kinds/distances.ipynb
+              - data/kinds/similarities.ipynb
+              - data/kinds/features.ipynb
+              - data/kinds/compositions.ipynb
+              - data/kinds/triples.ipynb
+              - data/kinds/pairs.ipynb
           - section: File formats
             contents:
               - data/formats/registry.ipynb
@@ -136,35 +201,6 @@ website:
               - data/formats/samples.ipynb
               - data/formats/bulk.ipynb
               - data/formats/counts.ipynb
-          - section: Fitting
-            contents:
-              - fit/losses.ipynb
-              - fit/scores.ipynb
-              - fit/setup.ipynb
-              - fit/problem.ipynb
-              - fit/start.ipynb
-              - fit/schedule.ipynb
-              - fit/annealing.ipynb
-              - fit/torch/trainer.ipynb
-              - fit/holdout.ipynb
-              - fit/transform/placing.ipynb
-          - section: The compiled solver
-            contents:
-              - base/jit.ipynb
-              - base/lanes.ipynb
-              - fit/numba/kernels.ipynb
-              - fit/numba/charts.ipynb
-              - fit/numba/threads.ipynb
-              - fit/numba/loop.ipynb
-              - fit/numba/by_rows.ipynb
-              - fit/transform/descent.ipynb
-          - section: Large graphs
-            contents:
-              - data/sources/paths.ipynb
-              - fit/numba/streaming.ipynb
-              - data/sources/walks.ipynb
-              - fit/numba/by_pairs.ipynb
-              - fit/large.ipynb
           - section: Other parts
             contents:
               - base/choices.ipynb

@@ -104,7 +104,7 @@ def test_the_example_runs(name, tmp_path, monkeypatch):
 
 
 def test_methods_and_properties_are_found_also_in_private_bases():
-    assert {"Domain.chord", "TreeEmbedding.coords", "nn.EmbeddingTable.from_embedding"} <= set(EVERYTHING)
+    assert {"ConvexBody.chord", "TreeEmbedding.coords", "nn.EmbeddingTable.from_embedding"} <= set(EVERYTHING)
     assert list(members(hb.nn.KLLoss)) == ["forward"] and "figures.disc" in PUBLIC
 
 

@@ -217,6 +217,23 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path):
     )
 
 
+LINE = abs(np.arange(100.0)[:, None] - np.arange(100))
+RELEASED_FITS = {
+    "gaps": {"data": np.where(LINE < 9, LINE, np.nan)},
+    "features": {"data": np.arange(200.0).reshape(100, 2) % 13, "kind": "features"},
+    "distortion": {"data": nx.cycle_graph(120), "loss": "distortion"},
+    "sampled": {"data": nx.cycle_graph(120), "loss": "distortion", "sampled": True},
+}
+
+
+@pytest.mark.parametrize("name", RELEASED_FITS)
+def test_a_checkpoint_of_format_1_resumes_for_any_source(tmp_path, name):
+    path, steps = shutil.copy(ROOT / f"tests/fixtures/checkpoint-1-{name}.npz", tmp_path), []
+    fit = hb.embed(**RELEASED_FITS[name], dim=2, checkpoint=path, callback=steps.append)
+    assert steps[0].step > 0.6 * steps[0].steps
+    assert fit.scores["distortion"] < 0.2
+
+
 def test_ctrl_c_stops_a_long_fit_and_leaves_its_checkpoint(tmp_path, monkeypatch):
     def interrupt(now):
         if now.step > now.steps / 3:

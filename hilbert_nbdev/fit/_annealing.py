@@ -70,6 +70,7 @@ class _Start(NamedTuple):
     rate: float  # each multiplies the schedule's
     temperature: float = 1.0
     width: float = 1.0  # of the first cloud
+    init: Solution | None = None
 
 
 _WARM_TIME = 0.75
@@ -81,14 +82,20 @@ def _spare(problem: Problem, effort: float) -> int:
     return problem.geometry.spare_coordinates * (problem.dim <= 5)
 
 
-def _starts(problem: Problem, engine: Engine, is_warm: bool) -> list[_Start]:
+def _cold_starts(problem: Problem, most: int) -> list[_Start]:
     if problem.source.access == Access.PAIRS:  # few steps, so longer ones
         return [_Start(rate=2.0)]
-    most = 1 if is_warm else engine.max_starts
     count = max(1, min(most, 192 // problem.n)) if problem.source.access == Access.STORED else 1
     starts = [_Start(1.0), _Start(4.0), _Start(0.5, temperature=0.4), _Start(2.0)][:count]
     gently = most > 1 and problem.loss.tuning(problem.geometry, problem.dim, problem.n).starts_gently
     return starts + [_Start(rate=0.15, temperature=0.1, width=0.3)] * gently
+
+
+def _starts(problem: Problem, engine: Engine, schedule: Schedule) -> list[_Start]:
+    cold = _cold_starts(problem, engine.max_starts)
+    if schedule.init is None:
+        return cold
+    return [cold[0]._replace(init=schedule.init), *cold * schedule.tries_noise_too]
 
 # %% ../../nbs/fit/annealing.ipynb #0b401059
 def _step_count(problem: Problem, effort: float, batch: int) -> int:
@@ -115,13 +122,12 @@ def _spans(
 def anneal(problem: Problem, engine: Engine, schedule: Schedule, monitor: _Monitor) -> Solution:
     "Solve `problem` with `engine`."
     rng, checkpoint = np.random.default_rng(schedule.seed), schedule.checkpoint
-    init, effort = schedule.init, schedule.effort
     rows, coordinate = RowPlan(problem, engine.batch, rng), typical_coordinate(problem.geometry, problem.dim)
-    steps = _step_count(problem, effort, engine.batch)
-    starts = _starts(problem, engine, is_warm=init is not None)
+    steps = _step_count(problem, schedule.effort, engine.batch)
+    starts = _starts(problem, engine, schedule)
     width, done, solutions = problem.geometry.n_parameters(problem.dim), 0, []
     for start in starts:
-        spare = 0 if init else _spare(problem, effort)
+        spare = 0 if (init := start.init) else _spare(problem, schedule.effort)
         engine.load(
             state := _first_state(problem, init, start.width * coordinate * problem.mean_target, spare, rng)
         )

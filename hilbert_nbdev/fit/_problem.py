@@ -84,3 +84,4 @@ class Schedule:
     progress: bool | None = False
     callback: Callable[[Progress], object] | None = None
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
+    tries_noise_too: bool = False  # besides `init`

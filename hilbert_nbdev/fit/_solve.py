@@ -72,19 +72,23 @@ class Solver:
         return ENGINES[problem.source.access](problem, self.device)
 
 # %% ../../nbs/fit/solve.ipynb #7a4cf0e8
+_LOCAL = 0.1
+
+
 def _at_the_origin(problem: Problem) -> Solution:
     parameters = np.zeros((problem.n, problem.geometry.n_parameters(problem.dim)))
     return Solution(problem.geometry.chart(parameters), problem.scale or 1.0)
 
 
-def _start(problem: Problem, schedule: Schedule, solver: Solver) -> Solution | None:
+def _from_paths(problem: Problem, schedule: Schedule, solver: Solver) -> Schedule:
     if schedule.init or problem.completion is None:
-        return schedule.init
-    if schedule.checkpoint.step:
-        return _at_the_origin(problem)
+        return schedule
     paths = replace(problem, loss=LOSSES["stress"], source=problem.completion, completion=None)
     first = Schedule(schedule.seed, schedule.effort / 2, progress=schedule.progress)
-    return _placed(paths, first, solver, title=f"{problem.geometry.name}, shortest paths")
+    if schedule.checkpoint.step and problem.mean_target < _LOCAL:  # its one start is under way
+        return replace(schedule, init=_at_the_origin(problem))
+    init = _placed(paths, first, solver, title=f"{problem.geometry.name}, shortest paths")
+    return replace(schedule, init=init, tries_noise_too=problem.mean_target >= _LOCAL)
 
 # %% ../../nbs/fit/solve.ipynb #079b359c
 def _finished(problem: Problem, solution: Solution, schedule: Schedule, solver: Solver) -> Solution:
@@ -104,7 +108,7 @@ def _placed(problem: Problem, schedule: Schedule, solver: Solver, title: str = "
     if problem.unit == 0:
         return _at_the_origin(problem)
     if not isinstance(solver.choice, PaperRecipe):
-        schedule = replace(schedule, init=_start(problem, schedule, solver))
+        schedule = _from_paths(problem, schedule, solver)
     with closing(_Monitor(title, schedule.progress, schedule.callback)) as monitor:
         if isinstance(solver.choice, PaperRecipe):
             return _follow(solver.choice, problem, schedule, solver.device, monitor)

@@ -1,0 +1,123 @@
+"""A user's own loss and geometry, and the options that `compare` shares with `embed`."""
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+
+import hilbert_nbdev as hb
+from hilbert_nbdev.data._sources.matrix import Matrix
+from hilbert_nbdev.fit._losses.registry import as_loss
+from hilbert_nbdev.fit._numba.by_rows import RowEngine
+from hilbert_nbdev.fit._problem import Problem
+from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
+
+
+def sammon(modelled, target):
+    return (modelled - target) ** 2 / target
+
+
+def angle(x, y):
+    return 2 * torch.atan2((x - y).norm(dim=-1), (x + y).norm(dim=-1))
+
+
+SPHERE = hb.Geometry(
+    "sphere", angle, n_coordinates=lambda dim: dim + 1, chart=lambda x: x / x.norm(dim=-1, keepdim=True)
+)
+PLACES = torch.nn.functional.normalize(torch.tensor(np.random.default_rng(0).normal(size=(41, 3))))
+ARCS = 50 * angle(PLACES[:, None], PLACES).numpy()
+
+
+def test_an_own_loss_is_scored_by_its_name_over_the_pairs(hops):
+    fit = hb.embed(hops, dim=4, loss=sammon, effort=0.2)
+    apart = hops > 0
+    assert fit.loss == "sammon"
+    assert fit.scores["sammon"] == pytest.approx(sammon(fit.pairwise()[apart], hops[apart]).mean())
+
+
+def test_squared_error_by_hand_fits_as_stress_does(hops):
+    own = hb.embed(hops, "euclidean", 3, lambda modelled, target: (modelled - target) ** 2, effort=0.3)
+    assert own.scores["stress"] == pytest.approx(hb.embed(hops, "euclidean", 3).scores["stress"], rel=0.05)
+
+
+@pytest.mark.parametrize("sampled", [False, True])
+@pytest.mark.parametrize(
+    ("data", "kind"),
+    [([("a", "b", 900)], "pairs"), ([[0], [900]], "features"), (nx.Graph([(0, 1, {"weight": 900})]), None)],
+)
+def test_an_own_loss_sees_the_units_of_the_data(data, kind, sampled):
+    def longer(modelled, target):
+        return (modelled - target - 100) ** 2
+
+    fit = hb.embed(data, "euclidean", 2, longer, kind=kind, sampled=sampled, effort=0.1)
+    assert fit.pairwise()[0, 1] == pytest.approx(1000, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("loss", "message"),
+    [
+        (lambda modelled, target: ((modelled - target) ** 2).sum(), "each pair's loss"),
+        (lambda modelled, target: (modelled > target).float(), "differentiable"),
+        (lambda modelled: modelled, "failed on two tensors"),
+        (lambda modelled, target: (target - modelled).log(), "not finite"),
+    ],
+)
+def test_a_bad_loss_is_explained(hops, loss, message):
+    with pytest.raises(hb.InputError, match=message):
+        hb.embed(hops, loss=loss)
+
+
+def test_the_compiled_solver_refuses_a_loss_that_it_does_not_know(hops):
+    with pytest.raises(hb.InputError, match="solver='torch'"):
+        hb.embed(hops, loss=sammon, solver="numba")
+    with pytest.raises(hb.InputError, match="does not know the loss 'sammon'"):
+        RowEngine(Problem(GEOMETRIES["hilbert"], 2, as_loss(sammon), Matrix(hops)), 1)
+
+
+def test_a_fit_by_an_own_loss_opens_without_it(hops, tmp_path):
+    fit = hb.embed(hops[1:, 1:], dim=4, loss=sammon, effort=0.1)
+    fit.save(path := tmp_path / "fit.npz")
+    assert hb.load(path).scores == fit.scores and np.array_equal(hb.load(path).pairwise(), fit.pairwise())
+    with pytest.raises(hb.InputError, match="loss="):
+        hb.load(path).transform(hops[0, 1:])
+    assert np.array_equal(hb.load(path, loss=sammon).transform(hops[0, 1:]), fit.transform(hops[0, 1:]))
+
+
+def test_the_two_sphere_has_three_coordinates_and_a_radius(tmp_path):
+    fit = hb.embed(ARCS[1:, 1:], SPHERE, 2, effort=0.5)
+    assert (fit.geometry, fit.dim, fit.coords.shape) == ("sphere", 2, (40, 3))
+    assert fit.scale == pytest.approx(50, rel=0.005) and np.allclose(np.linalg.norm(fit.coords, axis=1), 1)
+    assert fit.neighbors(0, k=1)[0][0] == ARCS[1, 2:].argmin() + 1
+
+    fit.save(tmp_path / "fit.npz")
+    loaded = hb.load(tmp_path / "fit.npz", geometry=SPHERE)
+    assert np.allclose(loaded.distances_from(loaded.transform(ARCS[0, 1:])), ARCS[0, 1:], atol=1)
+    assert hb.embed(ARCS[1:, 1:], SPHERE, 2, effort=0.05, init=loaded).scores["distortion"] < 0.02
+
+
+def test_a_geometry_goes_wherever_a_name_does():
+    result = hb.compare(ARCS, [SPHERE, "euclidean"], 2, sammon, seeds=1, effort=0.2, jobs=2)
+    assert (result.best.geometry, result.loss) == ("sphere", "sammon")
+    model = hb.Embedder(2, geometry=SPHERE, metric="precomputed", effort=0.05)
+    assert model.fit_transform(ARCS).shape == (41, 3)
+    assert torch.allclose(hb.nn.Distance(SPHERE)(PLACES[:-1], PLACES[1:]), angle(PLACES[:-1], PLACES[1:]))
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: hb.Geometry(angle, "sphere"), "first argument is its name"),
+        (lambda: hb.Geometry("sphere", "angle"), "must be functions"),
+        (lambda: hb.Geometry("sphere", angle, n_coordinates=7, chart=lambda x: x[..., :1]), "chart"),
+    ],
+)
+def test_a_bad_geometry_is_explained(make, message):
+    with pytest.raises(hb.InputError, match=message):
+        hb.embed(ARCS, make(), 2)
+
+
+@pytest.mark.parametrize("options", [{"solver": "torch"}, {"scale": 3.0}, {"sampled": True}], ids=str)
+def test_compare_fits_as_embed_does(club, options):
+    best = hb.compare(club, "hyperboloid", 2, seeds=1, effort=0.05, jobs=1, **options).best
+    assert np.array_equal(best.coords, hb.embed(club, "hyperboloid", 2, effort=0.05, **options).coords)
+    assert not np.array_equal(best.coords, hb.embed(club, "hyperboloid", 2, effort=0.05).coords)
