@@ -218,6 +218,7 @@ def compare(
     solver: SolverName | PaperRecipe = "auto",
     scale: float | None = None,
     sampled: bool | None = None,
+    n_neighbors: int | None = None,
     output: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -240,7 +241,7 @@ def compare(
         How many seeds, or which.
     holdout
         Hide this share of the pairs from the fits, and judge by those.
-    effort, metric, zeros, pair_weights, walk_steps
+    effort, metric, zeros, pair_weights, walk_steps, n_neighbors
         As for `embed`.
     sampled
         As for `embed`, but above a million points it must be asked for.
@@ -280,7 +281,12 @@ def compare(
         positive_number("effort", effort),
     )
     options = Options(
-        edge_weights, walk_steps, pair_weights, sampled, isinstance(solver, PaperRecipe)
+        edge_weights,
+        walk_steps,
+        pair_weights,
+        sampled,
+        isinstance(solver, PaperRecipe),
+        n_neighbors=n_neighbors,
     ).checked()
     objective, spaces = (
         None if loss is None else as_loss(loss),

@@ -90,6 +90,7 @@ def embed(
     callback: Callable[[Progress], object] | None = None,
     sampled: bool | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
+    n_neighbors: int | None = None,
 ) -> Embedding:
     """Place the points of `data` so that their distances in `geometry` match it.
 
@@ -146,6 +147,8 @@ def embed(
         array in memory, and for a sparse list of pairs. Scores are then estimates, except for pairs.
     checkpoint
         A `.npz` file that lets the same call resume.
+    n_neighbors
+        For `neighbors`, how many of each point's nearest to keep; 15 by default. A graph keeps its links.
 
     Returns
     -------
@@ -161,7 +164,7 @@ def embed(
     dim, seed = whole_number("dim", dim, least=1), whole_number("seed", seed, least=0)
     threads = None if threads is None else whole_number("threads", threads, least=1)
     options = Options(
-        edge_weights, walk_steps, pair_weights, sampled, isinstance(solver, PaperRecipe), threads
+        edge_weights, walk_steps, pair_weights, sampled, isinstance(solver, PaperRecipe), threads, n_neighbors
     ).checked()
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function, not {callback!r}.")

@@ -34,6 +34,7 @@ class Options(NamedTuple):
     sampled: bool | None = None
     needs_all_pairs: bool = False
     threads: int | None = None
+    n_neighbors: int | None = None
 
     def checked(self) -> "Options":
         one_of("edge_weights", self.edge_weights, EDGE_WEIGHTS)
@@ -44,6 +45,8 @@ class Options(NamedTuple):
             raise InputError(
                 "A fit cannot be sampled with pair_weights, or by a PaperRecipe: both need all pairs."
             )
+        if self.n_neighbors is not None:
+            whole_number("n_neighbors", self.n_neighbors, least=1)
         walk_steps = whole_number("walk_steps", self.walk_steps, least=1)
         return self._replace(walk_steps=walk_steps, sampled=False if needs_all_pairs else self.sampled)
 
@@ -79,7 +82,12 @@ def is_sampled(form: Form, loss: Loss, options: Options) -> bool:
 
 def make_source(form: Form, loss: Loss, keep_direction: bool | None, options: Options) -> Source:
     request = Request(
-        loss.is_softmax, keep_direction, options.edge_weights, options.walk_steps, options.threads
+        loss.is_softmax,
+        keep_direction,
+        options.edge_weights,
+        options.walk_steps,
+        options.threads,
+        options.n_neighbors,
     )
     if is_sampled(form, loss, options):
         return form.sampled(request)

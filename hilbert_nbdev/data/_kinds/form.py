@@ -36,6 +36,7 @@ class Request(NamedTuple):
     edge_weights: str = "length"
     walk_steps: int = 5
     threads: int | None = None
+    n_neighbors: int | None = None
 
 # %% ../../../nbs/data/kinds/form.ipynb #2e98d343
 def _is_directed(distances: Floats, keep: bool | None) -> bool:
