@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['WIDTH', 'Lanes', 'Singles', 'splat', 'if_less', 'maximum', 'minimum', 'sqrt', 'absolute', 'load', 'store', 'prefetch',
-           'total', 'aligned_zeros', 'exp', 'log1p', 'tanh']
+           'total', 'gather', 'coordinate', 'aligned_zeros', 'exp', 'log1p', 'tanh']
 
 # %% ../../nbs/base/lanes.ipynb #29807eb3
 import math
@@ -129,6 +129,40 @@ load = intrinsic(lambda _, array, run: (_LANES(array, types.intp), _emit_load))
 store = intrinsic(lambda _, array, run, lanes: (types.void(array, types.intp, _LANES), _emit_store))
 prefetch = intrinsic(lambda _, array, run: (types.void(array, types.intp), _emit_prefetch))
 total = intrinsic(lambda _, lanes: (types.float32(_LANES), _emit_total))
+
+# %% ../../nbs/base/lanes.ipynb #56766d84
+def _emit_gather(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    table, rows, tile = (
+        context.make_array(signature.args[at])(context, builder, values[at]) for at in (0, 1, 3)
+    )
+    run, number = values[2], values[2].type
+    runs = builder.udiv(builder.extract_value(table.shape, 1), number(WIDTH))
+    source, target = (builder.bitcast(each.data, _FLOATS.as_pointer()) for each in (table, tile))
+    vectors = []
+    for lane in range(WIDTH):
+        row = builder.sext(builder.load(builder.gep(rows.data, [number(lane)])), number)
+        vectors.append(builder.load(builder.gep(source, [builder.add(builder.mul(row, runs), run)]), align=4))
+    halves = [_INTS([first + at // 2 + WIDTH * (at % 2) for at in range(WIDTH)]) for first in (0, 8)]
+    for _ in range(4):
+        vectors = [
+            builder.shuffle_vector(vectors[at], vectors[at + 8], half) for at in range(8) for half in halves
+        ]
+    for column, vector in enumerate(vectors):
+        place = builder.add(builder.mul(run, number(WIDTH)), number(column))
+        builder.store(vector, builder.gep(target, [place]), align=4)
+
+
+def _emit_coordinate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    if signature.args[0].ndim == 2:
+        return _emit_load(context, builder, signature, values)
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return _spread(context, builder, builder.load(builder.gep(data, [values[1]])), types.float32)
+
+
+gather = intrinsic(
+    lambda _, table, rows, run, tile: (types.void(table, rows, types.intp, tile), _emit_gather)
+)
+coordinate = intrinsic(lambda _, points, c: (_LANES(points, types.intp), _emit_coordinate))
 
 # %% ../../nbs/base/lanes.ipynb #4c09d2f8
 def aligned_zeros(*shape: int) -> Singles:

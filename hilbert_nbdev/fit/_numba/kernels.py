@@ -14,6 +14,7 @@ from hilbert_nbdev._base.lanes import (
     Lanes,
     Singles,
     absolute,
+    coordinate,
     load,
     log1p,
     maximum,
@@ -29,9 +30,9 @@ from . import charts
 class Pairs(NamedTuple):
     "Sixteen pairs of points, and where their gradients go."
 
-    anchor: Singles  # (coordinates,)
+    anchor: Singles  # (coordinates,), or a tile with a different one in each lane
     tile: Singles  # (coordinates, 16)
-    anchor_gradient: Singles  # (coordinates, 16); the lanes are added up later
+    anchor_gradient: Singles | None  # (coordinates, 16); the lanes are added up later
     tile_gradient: Singles  # (coordinates, 16)
     shares: Singles  # (2 × coordinates, 16) of scratch space
 
@@ -43,12 +44,18 @@ class Measured(NamedTuple):
 
 @inlined
 def _gap(pairs: Pairs, c: int) -> Lanes:
-    return pairs.anchor[c] - load(pairs.tile, c)
+    return coordinate(pairs.anchor, c) - load(pairs.tile, c)
+
+
+@inlined
+def _add(gradients: Singles | None, c: int, gradient: Lanes) -> None:
+    if gradients is not None:
+        store(gradients, c, load(gradients, c) + gradient)
 
 
 @inlined
 def _accumulate(pairs: Pairs, c: int, gradient: Lanes) -> None:
-    store(pairs.anchor_gradient, c, load(pairs.anchor_gradient, c) + gradient)
+    _add(pairs.anchor_gradient, c, gradient)
     store(pairs.tile_gradient, c, load(pairs.tile_gradient, c) - gradient)
 
 # %% ../../../nbs/fit/numba/kernels.ipynb #c54bcf84
@@ -183,18 +190,18 @@ def _funk_back(pairs: Pairs, scale: float, found: Measured, width: Lanes, slope:
 def _hyperbolic(pairs: Pairs, scale: float) -> Measured:
     last = len(pairs.anchor) - 1
     chord = _chord(pairs, last)
-    sine = chord * pairs.anchor[last] * load(pairs.tile, last)
+    sine = chord * coordinate(pairs.anchor, last) * load(pairs.tile, last)
     return Measured(2 * scale * log1p(sine + sine * sine / (1 + sqrt(1 + sine * sine))), chord)
 
 
 @inlined
 def _hyperbolic_back(pairs: Pairs, scale: float, found: Measured, width: Lanes, slope: Lanes) -> None:
     last, chord = len(pairs.anchor) - 1, found.by_product
-    heights = pairs.anchor[last] * load(pairs.tile, last)
+    heights = coordinate(pairs.anchor, last) * load(pairs.tile, last)
     sine = chord * heights
     slope *= 2 * scale * heights / sqrt(1 + sine * sine)
     _chord_back(pairs, last, chord, slope)
-    store(pairs.anchor_gradient, last, load(pairs.anchor_gradient, last) + slope * chord)
+    _add(pairs.anchor_gradient, last, slope * chord)
     store(pairs.tile_gradient, last, load(pairs.tile_gradient, last) + slope * chord)
 
 # %% ../../../nbs/fit/numba/kernels.ipynb #469a8abc
