@@ -41,6 +41,7 @@ from hilbert_nbdev.fit._setup import (
     make_source,
 )
 from .fit._solve import Solver, solve, warm_up
+from .fit._sweeps import DEFAULT_NEAR, checked_near
 from .fit.paper import PaperRecipe
 from .geometry._spaces.custom import AnyGeometry, as_space
 from .geometry._spaces.registry import GEOMETRIES
@@ -194,6 +195,7 @@ def _settings(shared: _Shared, share: float) -> Record:
     optional = {
         "sampled": source.access != Access.STORED,
         "scale": shared.scale,
+        "near": shared.problem.near not in (None, DEFAULT_NEAR) and str(shared.problem.near),
         "solver": choice != "auto" and str(choice),
     }
     settings = {"data": data, "loss": shared.problem.loss.name, "effort": shared.effort, "holdout": share}
@@ -219,6 +221,7 @@ def compare(
     scale: float | None = None,
     sampled: bool | None = None,
     n_neighbors: int | None = None,
+    near: float | None = None,
     output: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -241,7 +244,7 @@ def compare(
         How many seeds, or which.
     holdout
         Hide this share of the pairs from the fits, and judge by those.
-    effort, metric, zeros, pair_weights, walk_steps, n_neighbors
+    effort, metric, zeros, pair_weights, walk_steps, n_neighbors, near
         As for `embed`.
     sampled
         As for `embed`, but above a million points it must be asked for.
@@ -305,7 +308,8 @@ def compare(
         where._replace(processes=1) if stays_here else where,
         objective or LOSSES[form.default_loss],
     )
-    problem = _common(form, objective, options, share, where)
+    near = checked_near(near, objective, solver)
+    problem = replace(_common(form, objective, options, share, where), near=near)
     for space in spaces:
         check_reach(replace(problem, geometry=space, scale=scale))
     whole = _Shared(named, problem, scale, effort, Solver(solver, threads=jobs))

@@ -25,6 +25,7 @@ from .fit._problem import Problem, Schedule, Solution
 from .fit._setup import Options, check_reach, checked_scale, make_problem, make_source
 from .fit._solve import Solver, solve
 from .fit._start import start_from_array, start_from_labels
+from .fit._sweeps import checked_near
 from .fit.paper import PaperRecipe
 from .fit.progress import Progress
 from .geometry._spaces.custom import AnyGeometry, as_space
@@ -62,6 +63,13 @@ def _tied_to_checkpoint(problem: Problem, schedule: Schedule, solver: object) ->
     settings |= {"data": digest(arrays), "init": schedule.init and digest([schedule.init.coords])}
     settings |= {"geometry": problem.geometry.name, "dim": problem.dim, "loss": problem.loss.name}
     settings |= {"scale": problem.scale, "seed": schedule.seed, "effort": schedule.effort, "solver": solver}
+    if (
+        problem.near is not None
+        and schedule.checkpoint.step
+        and "near" not in schedule.checkpoint.header["settings"]
+    ):
+        problem = replace(problem, near=None)  # it was begun by rows alone
+    settings |= {} if problem.near is None else {"near": problem.near}
     sampled = problem.source.access != Access.STORED
     schedule.checkpoint.belong_to(settings, sampled=sampled, completed=problem.completion is not None)
     return problem
@@ -91,6 +99,7 @@ def embed(
     sampled: bool | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     n_neighbors: int | None = None,
+    near: float | None = None,
 ) -> Embedding:
     """Place the points of `data` so that their distances in `geometry` match it.
 
@@ -149,6 +158,9 @@ def embed(
         A `.npz` file that lets the same call resume.
     n_neighbors
         For `neighbors`, how many of each point's nearest to keep; 15 by default. A graph keeps its links.
+    near
+        For `distortion`, from 0 to 1: how much to attend to near pairs. 0 minimises the plain mean, and the
+        default, 0.3, gives up little of that.
 
     Returns
     -------
@@ -182,8 +194,11 @@ def embed(
     if space.symmetric and form.edges and form.edges.directed:
         warn(f"The graph's direction is lost in {space.name} geometry; geometry='funk' keeps it.")
     objective = objective or LOSSES[form.default_loss]
+    near = checked_near(near, objective, solver)
     source = make_source(form, objective, not space.symmetric, options)
-    check_reach(problem := replace(make_problem(space, dim, objective, source, form.labels), scale=scale))
+    check_reach(
+        problem := replace(make_problem(space, dim, objective, source, form.labels), scale=scale, near=near)
+    )
 
     schedule = replace(schedule, init=_as_start(init, problem, form.labels))
     if checkpoint is not None:

@@ -29,6 +29,7 @@ class Problem:
     scale: float | None = None  # a fixed scale; None to fit it
     pieces: Integers | None = None  # each point's connected component, if there are several
     completion: Source | None = None  # shortest paths to start from
+    near: float | None = None  # how much near pairs count besides, from 0 to 1; None for a loss without that
 
     @property
     def n(self) -> int:

@@ -6,13 +6,15 @@
 __all__ = ['average_precision', 'modelled', 'measure']
 
 # %% ../../nbs/fit/scores.ipynb #8a33d82a
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import product
 
 import numpy as np
 from scipy import sparse
 
 from ..data._sources.source import Block, row_slices
 from ._losses.registry import LOSSES
+from ._near_scores import NEAR_SCORES, near_totals
 from ._problem import Problem, Solution
 from ..geometry._arrays import Array, Floats, Integers
 from ..geometry._tables.flat_index import FlatIndex
@@ -39,28 +41,33 @@ def _precisions(
     ]
 
 # %% ../../nbs/fit/scores.ipynb #e660a2f4
-def modelled(problem: Problem, solution: Solution, to_score: bool) -> Iterator[tuple[Floats, Block]]:
+def modelled(
+    problem: Problem, solution: Solution, to_score: bool, blocks: Iterable[Block] | None = None
+) -> Iterator[tuple[Floats, Block]]:
     "The source's blocks, each with the embedding's distances for the same pairs."
     geometry, coords, scale = problem.geometry, solution.coords, solution.scale
     index = FlatIndex(geometry, coords, scale)
-    for block in problem.source.blocks(to_score):
+    for block in blocks or problem.source.blocks(to_score):
         if block.columns is None:
             yield index.table(coords[block.rows]), block
         else:
             yield scale * geometry.distance(coords[block.rows, None], coords[block.columns]), block
 
 
-def measure(problem: Problem, solution: Solution) -> dict[str, float]:
-    "Every score that applies."
+def measure(problem: Problem, solution: Solution, blocks: Iterable[Block] | None = None) -> dict[str, float]:
+    "Every score that applies, on these `blocks` or on the source's own."
     losses = {name: LOSSES[name] for name in problem.loss.also_scored} | {problem.loss.name: problem.loss}
     totals, precisions, graph = {name: np.zeros(2) for name in losses}, list[float](), problem.source.graph
-    for fitted, (rows, targets, weights, _) in modelled(problem, solution, to_score=True):
-        for name, total in totals.items():
-            for some in row_slices(*fitted.shape):  # small enough for the cache
-                total += [
-                    part.sum() for part in losses[name].rows(fitted[some], targets[some], weights[some])
-                ]
+    near = np.zeros((2, 2))
+    for fitted, block in modelled(problem, solution, True, blocks):
+        for (name, total), some in product(totals.items(), row_slices(*fitted.shape)):  # to fit the cache
+            rows = losses[name].rows(fitted[some], block.targets[some], block.weights[some])
+            total += [part.sum() for part in rows]
+        if not problem.source.are_probabilities:
+            near += near_totals(fitted, block, problem.n)
         if graph is not None:
-            precisions += _precisions(fitted, np.arange(problem.n)[rows], graph, problem.pieces)
+            precisions += _precisions(fitted, np.arange(problem.n)[block.rows], graph, problem.pieces)
+    if not problem.source.are_probabilities:
+        totals |= dict(zip(NEAR_SCORES, near, strict=True))
     scores = {name: float(total / count) if count else 0.0 for name, (total, count) in totals.items()}
     return scores | ({"map": float(np.mean(precisions))} if precisions else {})

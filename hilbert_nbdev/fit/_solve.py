@@ -9,7 +9,7 @@ __all__ = ['Solver', 'solve', 'warm_up']
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, get_args
 
 import numpy as np
@@ -25,9 +25,12 @@ from ._losses.loss import Loss
 from ._losses.registry import LOSSES
 from ._numba.by_pairs import PairEngine
 from ._numba.by_rows import RowEngine
+from ._numba.multiscale import SweepEngine
 from ._numba.streaming import StreamingEngine
 from ._problem import Problem, Schedule, Solution
 from ._scores import measure
+from ._stages import fit_in_stages
+from ._sweeps import near_weight
 from .paper import PaperRecipe, _follow
 from .progress import _Monitor
 from ..geometry._spaces.registry import GEOMETRIES, Space
@@ -71,6 +74,20 @@ class Solver:
 
         return ENGINES[problem.source.access](problem, self.device)
 
+    def run(self, problem: Problem, schedule: Schedule, monitor: _Monitor) -> Solution:
+        if problem.near is not None and problem.source.access == Access.PAIRS:
+            problem = replace(problem, source=problem.source.favouring_near(near_weight(problem.near)))
+        elif problem.near is not None:
+            sweeps: tuple[Any, Any] = (SweepEngine, self.threads)
+            if not self.is_compiled(problem.geometry, problem.loss):
+                from hilbert_nbdev.fit._torch.multiscale import TorchSweepEngine
+
+                sweeps = (TorchSweepEngine, self.device)
+            return fit_in_stages(
+                problem, partial(self.engine, problem), *sweeps, self.threads, schedule, monitor
+            )
+        return anneal(problem, self.engine(problem), schedule, monitor)
+
 # %% ../../nbs/fit/solve.ipynb #7a4cf0e8
 _LOCAL = 0.1
 
@@ -83,7 +100,7 @@ def _at_the_origin(problem: Problem) -> Solution:
 def _from_paths(problem: Problem, schedule: Schedule, solver: Solver) -> Schedule:
     if schedule.init or problem.completion is None:
         return schedule
-    paths = replace(problem, loss=LOSSES["stress"], source=problem.completion, completion=None)
+    paths = replace(problem, loss=LOSSES["stress"], source=problem.completion, completion=None, near=None)
     first = Schedule(schedule.seed, schedule.effort / 2, progress=schedule.progress)
     if schedule.checkpoint.step and problem.mean_target < _LOCAL:  # its one start is under way
         return replace(schedule, init=_at_the_origin(problem))
@@ -112,7 +129,7 @@ def _placed(problem: Problem, schedule: Schedule, solver: Solver, title: str = "
     with closing(_Monitor(title, schedule.progress, schedule.callback)) as monitor:
         if isinstance(solver.choice, PaperRecipe):
             return _follow(solver.choice, problem, schedule, solver.device, monitor)
-        solution = anneal(problem, solver.engine(problem), schedule, monitor)
+        solution = solver.run(problem, schedule, monitor)
     return solution if monitor.stopped else _finished(problem, solution, schedule, solver)
 
 # %% ../../nbs/fit/solve.ipynb #669a8846

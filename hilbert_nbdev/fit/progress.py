@@ -9,7 +9,7 @@ __all__ = ['Progress']
 import math
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tqdm import tqdm
 
@@ -58,8 +58,10 @@ class _Monitor:
         )
         self._title, self._callback = title, callback
         self.stopped = False
+        self.planned = self.later = 0  # the steps of this stage, and of those that follow
 
     def report(self, progress: Progress) -> None:
+        self.planned, progress = progress.steps, replace(progress, steps=progress.steps + self.later)
         if not math.isfinite(progress.loss):
             raise DivergenceError(
                 f"The fit ({self._title}) diverged: its loss was {progress.loss} at step {progress.step}."

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..._base.lanes import Singles
 from .._similarities import normalise_rows
 from .source import Access, Rows, Source, components, row_slices
 from ...geometry._arrays import Floats, Integers
@@ -55,6 +56,12 @@ class Matrix(Source):
     def is_mostly_unknown(self) -> bool:
         known = sum(np.count_nonzero(np.isfinite(self.values[rows])) for rows in row_slices(self.n, self.n))
         return self.graph is None and bool(2 * known < self.n**2)
+
+    def fill(self, rows: Integers, buffer: Singles, unit: float) -> None:
+        if self.weights is not None or self.are_probabilities or self.survey.coverage < 1:
+            return super().fill(rows, buffer, unit)
+        for row, own in zip(rows, buffer, strict=False):
+            np.divide(self.values[row], unit, out=own[: self.n])
 
     def transposed(self) -> "Matrix":
         return replace(self, values=self.values.T, weights=None if self.weights is None else self.weights.T)

@@ -8,6 +8,7 @@ __all__ = ['Cells', 'joined', 'ranks_in_row', 'PairList']
 # %% ../../../nbs/data/sources/pair_list.ipynb #165dd89d
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from scipy import sparse
 
 from ..._base.lanes import WIDTH
 from .paths import closest_by_path
-from .source import Access, Batch, Block, Rows, Source, row_slices
+from .source import NEAREST, Access, Batch, Block, Rows, Source
 from ...geometry._arrays import Floats, Integers
 
 # %% ../../../nbs/data/sources/pair_list.ipynb #d0e96a9a
@@ -80,8 +81,9 @@ class PairList(Source):
         yield self.cells[:3]
 
     def blocks(self, to_score: bool = False) -> Iterator[Block]:
-        for part in row_slices(len(self.cells.rows), 1):
-            rows, columns, values, weights = self.cells.take(part)
+        cuts = np.unique(self.cells.rows.searchsorted(self.cells.rows[:: 2**16]))  # between whole rows
+        for start, stop in pairwise([*cuts, len(self.cells.rows)]):
+            rows, columns, values, weights = self.cells.take(slice(start, stop))
             yield Block(rows, values[:, None], weights[:, None], columns[:, None])
 
     @cached_property
@@ -97,6 +99,12 @@ class PairList(Source):
         stride = -(-(count := len(self._runs[0])) // (4 * self.n))
         starts = range(seed % stride, count, size * stride)
         return [partial(self._batch, slice(start, start + size * stride, stride)) for start in starts]
+
+    def favouring_near(self, weight: float) -> Source:
+        order = np.lexsort((self.cells.values, self.cells.rows))
+        (is_near := np.empty(len(order), bool))[order] = ranks_in_row(self.cells.rows) < NEAREST
+        weights = self.cells.weights * (1 + weight * is_near / is_near.mean())
+        return PairList(self.cells._replace(weights=weights), self.n, self.directed)
 
     def closest(self, new: Integers, old: Integers) -> Integers:
         return closest_by_path(self.cells.lengths(self.n), new, old)

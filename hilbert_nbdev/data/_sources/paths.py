@@ -13,8 +13,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from ..._base.lanes import Singles
+from .._nearby import nearby
 from .._paths import Paths, shortest_paths
-from .source import Rows, components
+from .source import Nearby, Rows, components
 from .streamed import Streamed
 from ...geometry._arrays import Floats, Integers
 
@@ -60,6 +61,9 @@ class ShortestPaths(OnGraph):
 
     def transposed(self) -> Self:
         return self.changed(graph=(reverse := self.graph.T.tocsr()), _paths=Paths(reverse, self._threads))
+
+    def nearby(self, most: int) -> Nearby:
+        return nearby(self.graph, most + 1)
 
     def among(self, points: Integers) -> Floats:
         "For whole pieces of the graph, which no path leaves."

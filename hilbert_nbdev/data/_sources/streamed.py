@@ -14,7 +14,7 @@ import numpy as np
 
 from .._matrices import is_sparse
 from .._similarities import heat
-from .source import Access, Block, Rows, Source, row_slices
+from .source import Access, Block, Nearby, Rows, Source, row_slices
 from ...geometry._arrays import Floats, Integers
 
 # %% ../../../nbs/data/sources/streamed.ipynb #0234282d
@@ -46,6 +46,21 @@ class Streamed(Source):
             for point, row in zip(old[part], remoteness, strict=True):
                 found[row < least], least = point, np.fmin(least, row)
         return found
+
+    def nearby(self, most: int) -> Nearby:
+        "The nearest among a sample of the points, if all their rows would cost more than the fit."
+        if self.n <= 16_384:
+            return super().nearby(most)
+        side, sample = self.transposed() if self.directed else self, self.training_rows
+        sample = np.random.default_rng(0).permutation(sample)[: max(1024, min(8192, 2**29 // self.n))]
+        found, distances = np.zeros((self.n, 0), np.int32), np.zeros((self.n, 0), np.float32)
+        for rows in np.array_split(sample, len(sample) // 128):
+            side.fill(rows, buffer := np.empty((len(rows), self.n), np.float32), self.survey.mean)
+            distances = np.hstack([distances, np.where(buffer > 0, buffer, np.inf).T])
+            found = np.hstack([found, np.broadcast_to(rows.astype(np.int32), buffer.T.shape)])
+            kept = distances.argsort()[:, :32]
+            found, distances = (np.take_along_axis(each, kept, 1) for each in (found, distances))
+        return lambda points: (found[points], self.survey.mean * distances[points].astype(float))
 
     def split(self, share: float) -> tuple[Source, Source]:
         return _Masked(self, share, shows_hidden=False), _Masked(self, share, shows_hidden=True)

@@ -30,6 +30,7 @@ def _slope(distance: Lanes, target: Lanes, huber: float, log_total: Lanes, mass:
 class Distortion(Loss):
     name, meaning = "distortion", "mean relative error of a distance"
     has_kink, work, exact_below, format, slope = True, 2, 0.002, ".2%", staticmethod(_slope)
+    balances_near = True
 
     def rows(self, fitted: Array, target: Array, weights: Array, huber: float = 0) -> tuple[Array, Array]:
         weights = weights * (target > 0)

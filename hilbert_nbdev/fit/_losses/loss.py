@@ -32,6 +32,7 @@ class Loss(ABC):
     meaning: str  # for a reader of the score
     is_softmax = False
     has_kink = False  # `rows` smooths it, if `huber` is given
+    balances_near = False  # the multiscale solver minimises it, so `near` applies
     unit_power = 0  # the loss is in this power of the data's unit
     work = 1  # multiplies the default number of steps
     exact_below = 0.0  # in mean distances: a fit that is better counts as exact
