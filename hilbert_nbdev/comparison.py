@@ -28,6 +28,7 @@ from .errors import InputError
 from .fit._checkpoint import digest
 from .fit._losses.loss import Loss
 from .fit._losses.registry import LOSSES, AnyLoss, as_loss
+from .fit._near_scores import NEAR_SCORES
 from .fit._problem import Problem, Schedule, Solution
 from .fit._scores import measure
 from hilbert_nbdev.fit._setup import (
@@ -117,7 +118,13 @@ class Comparison:
     def __repr__(self) -> str:
         table = self.summary.map(lambda value: _verdict.shown(value, self.loss))
         title = "held-out " * ("held_out" in self.table) + f"{self.loss} of the best seed"
-        return f"{title.capitalize()}\n{table.rename_axis(None).to_string()}\n\n{self.verdict}"
+        parts = [f"{title.capitalize()}\n{table.rename_axis(None).to_string()}"]
+        if self.best is not None and set(NEAR_SCORES) <= set(fits := self.table.dropna(subset=self.loss)):
+            fits = fits[fits.dim == self.best.dim].sort_values(self.loss).groupby("geometry").first()
+            near = fits.reindex(table.index).dropna(how="all")[list(NEAR_SCORES)].rename_axis(None)
+            text = near.to_string(float_format="{:.1%}".format)
+            parts.append(f"Each point's 10 nearest, in dimension {self.best.dim}\n{text}")
+        return "\n\n".join([*parts, self.verdict])
 
 # %% ../nbs/comparison.ipynb #8884200c
 class _Shared(NamedTuple):

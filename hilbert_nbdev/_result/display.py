@@ -40,6 +40,8 @@ _MEANINGS = {
     "scale": "multiplies the geometry's distance",
     "pieces": "not connected, so infinitely far apart",
     **{name: loss.meaning for name, loss in LOSSES.items()},
+    "near_distortion": "the same between each point and its 10 nearest",
+    "recall": "share of a point's 10 nearest that are found",
     "map": "how well graph neighbours rank first; 1 is best",
 }
 

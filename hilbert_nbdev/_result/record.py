@@ -68,7 +68,7 @@ class Record:
 
     @property
     def scores(self) -> Mapping[str, float]:
-        "`stress`, `distortion`, `kl`, `map` or your own loss, where each applies, with the exact distance."
+        "The loss and, where they apply, `stress`, `distortion`, `near_distortion`, `recall` and `map`."
         return MappingProxyType(self._scores)
 
     @property

@@ -152,7 +152,7 @@ def _scale_if_cold_wins(sweeper: _Sweeper, by_rows: Engine, schedule: Schedule) 
     warm_loss, cold_loss = (sweeper.objective(sweeper.solution(each, rows.scale)) for each in (warm, cold))
     if DEBUG:
         print("trial", sweeper.objective(rows), warm_loss, cold_loss)
-    return rows.scale if (cold_loss < warm_loss if FORCE is None else FORCE) else None
+    return rows.scale if (cold_loss < 0.85 * warm_loss if FORCE is None else FORCE) else None
 
 
 DEBUG, FORCE = False, None

@@ -24,7 +24,19 @@ LOSSES: dict[str, Loss] = {
     name: import_module(f"hilbert_nbdev.fit._losses.{name}").LOSS for name in get_args(LossName)
 }
 AnyLoss: TypeAlias = LossName | Callable[["Tensor", "Tensor"], "Tensor"]
-_TAKEN = (*LOSSES, "map", "geometry", "dim", "seed", "scale", "held_out", "seconds", "error")
+_TAKEN = (
+    *LOSSES,
+    "near_distortion",
+    "recall",
+    "map",
+    "geometry",
+    "dim",
+    "seed",
+    "scale",
+    "held_out",
+    "seconds",
+    "error",
+)
 
 
 def as_loss(loss: object) -> Loss:
@@ -37,7 +49,7 @@ def as_loss(loss: object) -> Loss:
 
 
 def score_format(name: str) -> str:
-    return LOSSES.get(name, Loss).format
+    return ".2%" if name in ("near_distortion", "recall") else LOSSES.get(name, Loss).format
 
 # %% ../../../nbs/fit/losses/registry.ipynb #8f979689
 _COMPILED = [loss.slope for loss in LOSSES.values() if loss.slope]

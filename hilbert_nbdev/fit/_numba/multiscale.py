@@ -39,6 +39,7 @@ from hilbert_nbdev.fit._numba.kernels import (
     forward,
     kernel_numbers,
     place,
+    steepest,
 )
 from .threads import new_counters, next_chunk
 from .._problem import Problem
@@ -90,9 +91,8 @@ def _step(
     backward(kernel, pairs, points.scale, found, temperature, splat(1))
     if points.is_curved:
         chart_back(points.kernels[0], parameters, points.tiles[t], gradient, points.scale)
-    squares, error, width = splat(0), found.distance - target, sweeps.huber[sweep] * target
-    for c in range(len(parameters)):
-        squares += load(gradient, c) * load(gradient, c)
+    squares = steepest(kernel, parameters, points.tiles[t], gradient, points.scale)
+    error, width = found.distance - target, sweeps.huber[sweep] * target
     share = minimum(0.5, rate / (target * sqrt(error * error + width * width) + 1e-30))
     move = if_less(0, target, share * error / maximum(squares, 1 / len(parameters)), 0)
     for c in range(len(parameters)):

@@ -44,8 +44,9 @@ class TorchSweepEngine:
         distance = _distances(geometry, ends[0], ends[1], self._scale, temperature)
         gradient, error = torch.autograd.grad(distance.sum(), points)[0], distance.detach() - target
         share = (rate / (target * error.hypot(huber * target) + 1e-30)).clamp(max=0.5)
-        move = share * error / gradient.square().sum(1).clamp(min=1 / points.shape[1])
-        self._points -= torch.where(target[:, None] > 0, move[:, None] * gradient, 0)
+        direction = geometry.steepest(self._points / self._scale, gradient) if geometry.steepest else gradient
+        move = share * error / (direction * gradient).sum(1).clamp(min=1 / points.shape[1])
+        self._points -= torch.where(target[:, None] > 0, move[:, None] * direction, 0)
         if geometry.max_radius < torch.inf:
             self._points.renorm_(2, 0, geometry.max_radius * self._scale)
         return error

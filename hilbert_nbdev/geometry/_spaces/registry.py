@@ -36,6 +36,7 @@ class Space:
     final_temperature: float = 0.03  # where the smoothing ends, in a fit by distortion
     spare_coordinates: int = 2  # lent to a fit in few dimensions, so that points can pass each other
     prepare: Callable[[Array], Array] = charts.unchanged  # from coordinates to what its kernel compares
+    steepest: Callable[[Array, Array], Array] | None = None  # from parameters and a gradient
     widths: tuple[int, int] | None = None  # a user's numbers of parameters and of coordinates
 
     @property
@@ -70,7 +71,7 @@ _RECORDS = [
     Space(
         "hyperboloid", distances.hyperboloid, "hyperboloid", "hyperboloid",
         charts.from_tangent, charts.to_tangent, start_scale=0.3, max_radius=15.0, rate=0.1,
-        prepare=distances.in_ball,
+        prepare=distances.in_ball, steepest=charts.steepest_in_tangent,
     ),
 ]  # fmt: skip
 GEOMETRIES = {geometry.name: geometry for geometry in _RECORDS}
