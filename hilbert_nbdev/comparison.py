@@ -315,7 +315,7 @@ def compare(
         where._replace(processes=1) if stays_here else where,
         objective or LOSSES[form.default_loss],
     )
-    near = checked_near(near, objective, solver)
+    near = checked_near(near, objective, isinstance(solver, PaperRecipe))
     problem = replace(_common(form, objective, options, share, where), near=near)
     for space in spaces:
         check_reach(replace(problem, geometry=space, scale=scale))

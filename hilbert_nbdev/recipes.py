@@ -194,7 +194,7 @@ def embed(
     if space.symmetric and form.edges and form.edges.directed:
         warn(f"The graph's direction is lost in {space.name} geometry; geometry='funk' keeps it.")
     objective = objective or LOSSES[form.default_loss]
-    near = checked_near(near, objective, solver)
+    near = checked_near(near, objective, isinstance(solver, PaperRecipe))
     source = make_source(form, objective, not space.symmetric, options)
     check_reach(
         problem := replace(make_problem(space, dim, objective, source, form.labels), scale=scale, near=near)

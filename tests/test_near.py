@@ -90,7 +90,7 @@ def test_many_streamed_points_find_near_partners_in_a_sample():
 
     found, distances = Line(17_000).nearby(100)(points := np.arange(100, 200))
     assert np.allclose(distances, abs(found - points[:, None]), rtol=1e-5)
-    assert (np.diff(distances) >= 0).all() and 0 < distances.min() and distances.max() < 70
+    assert (np.diff(distances) >= 0).all() and distances.min() > 0 and distances.max() < 70
 
 
 @pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)

@@ -81,6 +81,6 @@ def near_totals(fitted: Floats, block: Block, n: int) -> Floats:
     else:
         starts = np.r_[np.flatnonzero(np.diff(points, prepend=-1)), len(points)]
         own = np.full(len(starts) - 1, -1)
-    flat = (np.require(each, float, "CW").ravel() for each in (fitted, block.targets, block.weights))
-    _add_rows(*flat, starts, np.ascontiguousarray(own), np.empty(NEAREST), totals)  # type: ignore[call-arg, arg-type]
+    flat = (np.require(each, float, ("C", "W")).ravel() for each in (fitted, block.targets, block.weights))
+    _add_rows(*flat, starts, np.ascontiguousarray(own), np.empty(NEAREST), totals)  # type: ignore[call-arg]
     return totals

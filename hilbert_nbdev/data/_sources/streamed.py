@@ -53,7 +53,8 @@ class Streamed(Source):
             return super().nearby(most)
         side, sample = self.transposed() if self.directed else self, self.training_rows
         sample = np.random.default_rng(0).permutation(sample)[: max(1024, min(8192, 2**29 // self.n))]
-        found, distances = np.zeros((self.n, 0), np.int32), np.zeros((self.n, 0), np.float32)
+        found: Any = np.zeros((self.n, 0), np.int32)
+        distances: Any = np.zeros((self.n, 0), np.float32)
         for rows in np.array_split(sample, len(sample) // 128):
             side.fill(rows, buffer := np.empty((len(rows), self.n), np.float32), self.survey.mean)
             distances = np.hstack([distances, np.where(buffer > 0, buffer, np.inf).T])

@@ -180,10 +180,11 @@ class SweepEngine:
         assert geometry.kernel is not None
         size = parameters.shape[1] + KERNELS[geometry.kernel].extra
         (tiled := aligned_zeros(count, parameters.shape[1], WIDTH))[:] = in_tiles(parameters)
+        tiles = aligned_zeros(count, size, WIDTH) if geometry.has_scale else tiled
         chunks = len(bounds := chunk_bounds(count)) - 1
         self._points = _Points(
             kernel_numbers(geometry.kernel, geometry.symmetric), geometry.has_scale, float(scale),
-            geometry.max_radius, bounds, tiled, aligned_zeros(count, size, WIDTH) if geometry.has_scale else tiled,
+            geometry.max_radius, bounds, tiled, tiles,
             aligned_zeros(count * WIDTH, size + -size % WIDTH), np.zeros((chunks, 16)),
         )  # fmt: skip
         self._n, self._near, self._threads = (
