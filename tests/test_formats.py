@@ -392,7 +392,7 @@ def test_a_job_too_large_for_memory_is_refused_first():
     for call in (
         graph.distances,
         lambda: hb.embed(graph, sampled=False),
-        lambda: hb.compare(graph),
+        lambda: hb.compare(graph, sampled=False),
         lambda: hb.embed([3], dim=10**12),
     ):
         with pytest.raises(hb.InputError, match="GB of memory"):
