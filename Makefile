@@ -17,13 +17,14 @@ test: .venv/.dev
 
 # The oldest version of each library that settings.ini allows. The tests of the notebooks, the site and the
 # build are left out, as their tools need newer ones. This torch is a CUDA build of several GB.
-TESTS ?= tests --ignore tests/test_notebooks.py --ignore tests/test_site.py --ignore tests/test_packaging.py
+TESTS ?= tests --ignore tests/test_notebooks.py --ignore tests/test_site.py --ignore tests/test_packaging.py \
+	--ignore tests/test_pages.py
 test-minimum: .venv-minimum/.ready
 	OMP_NUM_THREADS=1 .venv-minimum/bin/pytest $(TESTS)
 
 .venv-minimum/.ready: settings.ini
 	$(PYTHON) -m venv --clear .venv-minimum
-	sed -n -E 's/^(biom_|dask_|search_)?requirements = //p' settings.ini | tr ' ' '\n' | sed 's/>=/==/' > .venv-minimum/pins.txt
+	sed -n -E 's/^(biom_|nexus_|dask_|search_)?requirements = //p' settings.ini | tr ' ' '\n' | sed 's/>=/==/' > .venv-minimum/pins.txt
 	.venv-minimum/bin/python -m pip install --quiet --requirement .venv-minimum/pins.txt \
 		--editable . pytest hypothesis docstring_parser sympy mpmath gensim
 	@touch $@

@@ -69,6 +69,7 @@ GML += "edge [ source 1 target 0 ] edge [ source 1 target 2 ] ]"
 PAJEK = '*Vertices 3\n1 "a"\n2 "b"\n3 "c"\n'
 MTX = "%%MatrixMarket matrix coordinate real "
 NEXUS = "#NEXUS\n[by hand]\nbegin trees;\n translate 1 a, 2 b, 3 c;\n tree one = [&U] (1:1,2[&r=1]:0,3:2);\n"
+GLOVE = "the 0.5 0.0 0.0\n# 0.5 3.0 4.0\n% 0.5 6.0 8.0\n"
 
 # Files of three points: the name, the content, the options, the labels, and the last point's distances.
 CLEAN = [
@@ -171,6 +172,30 @@ CLEAN = [
     ),
     ("", workbook([2, "=X"], ' t="str"><f>""</f><v></v>'), {}, "a b c", [3, 2, 0]),
     ("", workbook(["=X"], "><f>1+1</f><v>2</v>"), {}, "a b c", [3, 2, 0]),
+    ("x.shared", "1 a 2 1 2\n1 b 2 2 4\n1 c 2 3 6", {}, "a b c", [0, 0, 0]),
+    ("", "label Group numPhylos P1 P2\n1 a 2 1 2\n1 b 2 2 4\n1 c 2 3 6", {}, "a b c", [0, 0, 0]),
+    ("", "% 2 2 1\n% bip multiweighted 2 2 1\n1 1\n2 1", {}, ("left 1", "left 2", "right 1"), [1, 1, 0]),
+    ("", "% sym positive\n1 2\n2 3 4", {}, "1 2 3", [5, 4, 0]),
+    ("", "c PACE\np tw 3 2\n1 2\n2 3", {}, "1 2 3", [2, 1, 0]),
+    ("", "# This is not a directed graph\n1 2\n2 3", {}, "1 2 3", [2, 1, 0]),
+    ("", "3 3\na 0 1 3\nb 1 0 2\nc 3 2 0", {"format": "phylip"}, "a b c", [3, 2, 0]),
+    ("", "age,height\n31,170\n34,174\n28,166", FEATURES, (0, 1, 2), [5, 10, 0]),
+    ("", "label,x0,x1\na,0,0\n#b,3,4\nc,6,8\n", {}, "a #b c", [10, 5, 0]),
+    ("", "label,x0\n'=a,0\n=b,1\nc,3\n", {}, "'=a =b c", [3, 2, 0]),
+    ("", "label,x0\n'=a,0\nb,1\nc,3\n", {"format": "table"}, "'=a b c", [3, 2, 0]),
+    ("", 'id,x\n"a\n\n# 1",0\n# remark\nb,1\nc,3', FEATURES, ("a\n\n# 1", "b", "c"), [3, 2, 0]),
+    ("", GLOVE, FEATURES | {"comments": False}, "the # %", [10, 5, 0]),
+    (
+        "",
+        gexf(
+            '<edge source="0" target="1"><attvalues><attvalue for="weight" value="3"/></attvalues></edge>'
+            '<edge source="1" target="2" weight="2"/>',
+            '<attributes class="edge"><attribute id="weight" title="Weight" type="double"/></attributes>',
+        ),
+        {},
+        "a b c",
+        [5, 2, 0],
+    ),
 ]
 
 # The same, with what the note must say.
@@ -227,6 +252,34 @@ GUESSED = [
     ("gene,17,4\na,0,0\nb,3,4\nc,6,8", FEATURES, "a b c", [10, 5, 0], "samples='columns'"),
     ("0,1\n0.0,0.0\n3.0,4.0\n6.0,8.0", FEATURES, (0, 1, 2), [10, 5, 0], "header=False"),
     ("a,1,2\nb,4,6\nc,7,10", FEATURES, "a b c", [10, 5, 0], "header=True"),
+    ("Žďár b\nb Ťuk".encode("cp1250"), {}, ("\x8eïár", "b", "\x8duk"), [2, 1, 0], "latin-1.*encoding="),
+    ("label,x0\n'=1+1,0\n'@b,1\n'c,3\n", {}, "=1+1 @b 'c", [3, 2, 0], "format='table'"),
+    ("Sampling site,x,y\n9,0,0\n2,3,4\n5,6,8", FEATURES, "9 2 5", [10, 5, 0], "names=False"),
+    ("Trap,x,y\n9,0,0\n2,3,4\n5,6,8", FEATURES, "9 2 5", [10, 5, 0], "names=False"),
+    ("X,x,y\n1,0,0\n2,3,4\n3,6,8", FEATURES, "1 2 3", [10, 5, 0], "names=False"),
+    ("Commune,x,y\n0901,0,0\n2200,3,4\n1405,6,8", FEATURES, "0901 2200 1405", [10, 5, 0], "names=False"),
+    ("Parcelle,x\n47,0\n44,4\n41,8", FEATURES, (0, 1, 2), [10, 5, 0], "names='Parcelle'"),
+    ("Site,x\n1.5,0\n4.5,4\n7.5,8", FEATURES, (0, 1, 2), [10, 5, 0], "'Site' is used as data"),
+    ("oil,900.5,902,907\na,0,0,1\nb,3,4,1\nc,6,8,1", FEATURES, "a b c", [10, 5, 0], "header=False"),
+    ("hour,0,6,24\na,0,0,0.5\nb,3,4,0.5\nc,6,8,0.5", FEATURES, "a b c", [10, 5, 0], "header=False"),
+    ("a,0.5,1,2\nb,3.5,5,2\nc,6.5,9,2", FEATURES, "a b c", [10, 5, 0], "header=True"),
+    ("#NAME\ta\tb\tc\n#CLASS\tx\ty\tz\ng\t0\t3\t6\nh\t0\t4\t8", COLUMNS, "a b c", [10, 5, 0], "line 2"),
+    ("#Pathway\t7\t2\t9\np\t0\t3\t6\nq\t0\t4\t8", COLUMNS, "7 2 9", [10, 5, 0], "header=False"),
+    ("Group,numOtus,O1\na,1,0\nb,1,1\nc,1,3", FEATURES, "a b c", [3, 2, 0], "'numOtus'.*dropped"),
+    ("1,2,4,1289241911.7\n2,3,2,1289241941.5", {}, "1 2 3", [6, 2, 0], "times.*kind="),
+    ("# Votes, as a directed graph\n1 2\n2 3", {}, "1 2 3", [2, 1, 0], "directed=True"),
+    ("n 3\ne 1 2 15\ne 2 3 20", {}, "1 2 3", [35, 20, 0], "DIMACS"),
+    ("n 48.1 9.2\nn 48.2 9.3\nn 48.3 9.1\ne 0 1 15\ne 1 2 20", {}, "0 1 2", [35, 20, 0], "DIMACS"),
+    ("a b c\nb a\nc a", {}, "a b c", [1, 2, 0], "neighbours.*format="),
+    ("3 3\na 0 0 1\nb 3 0 5\nc 3 0 0", {}, "a b c", [10**0.5, 5, 0], "format='phylip'"),
+    ("Run,Gene Interactor A,Gene Interactor B\nx,7,8\ny,8,9", {}, "7 8 9", [2, 1, 0], "'Run' was not"),
+    (
+        graphml('<edge source="a" target="b"><data key="km">2</data></edge>' + BC),
+        {},
+        "a b c",
+        [2, 1, 0],
+        "weight='km'",
+    ),
     (
         "Geneid\tChr\tStart\tEnd\tStrand\tLength\ta\tb\tc\ng\t1\t5\t9\t+\t5\t0\t1\t3",
         COLUMNS,
@@ -269,7 +322,24 @@ def test_a_guess_leaves_a_note_that_is_warned_of_once(write, content, options, l
 
 def test_a_fit_warns_of_the_notes_end_to_end(write):
     with pytest.warns(hb.InputWarning, match="directed=True"):
-        hb.embed(write("% asym unweighted\n1 2\n2 3"), dim=2)
+        hb.embed(path := write("% asym unweighted\n1 2\n2 3"), dim=2)
+    with pytest.warns(hb.InputWarning, match="directed=True") as caught:
+        hb.compare(dataset := hb.read(path), geometries=["l1", "hilbert"], dims=[1], seeds=1, jobs=1)
+    assert [str(warning.message) for warning in caught] == list(dataset.notes)
+
+
+def test_a_list_of_neighbours_need_not_give_each_a_line(write):
+    dataset = hb.read(write("a b c d\nb c\nd e"))
+    assert dataset.labels == tuple("abcde") and dataset.distances()[1].tolist() == [1, 0, 1, 2, 3]
+    graph = nx.barabasi_albert_graph(20_000, 3, seed=0)
+    assert hb.read(write("\n".join(nx.generate_adjlist(graph)))).info()["edges"] == len(graph.edges)
+
+
+def test_nexus_names_its_extra(write, monkeypatch):
+    monkeypatch.setitem(sys.modules, "dendropy", None)
+    with pytest.raises(hb.InputError, match=r"pip install .*\[nexus\]"):
+        hb.read(write(NEXUS + "end;"))
+    assert hb.read(write("(a:1,b:2);")).distances()[0, 1] == 3
 
 
 def test_a_first_edge_that_may_be_a_header(write):
@@ -344,7 +414,14 @@ def test_biom_whose_taxonomy_is_null(write, monkeypatch):
         (",a,b\n,km,km\na,0,1\nb,1,0", {}, "units"),
         ("a b\nb Nîmes".encode("cp1252"), {"encoding": "utf-8"}, "Line 2 is not text"),
         ("a b", {"encoding": "klingon"}, "Unknown encoding"),
-        ("東京 大阪、".encode("shift_jis"), {}, "encoding="),
+        ("a b\nb c".encode("utf-16-le"), {}, "encoding="),
+        ("3 8\nElm 01010101\nOak 01010100\nAsh 0111?100", {}, "sequences"),
+        ("2 6\nElm mkvlaa\nOak mkv-Ag", {}, "sequences"),
+        ("2 8\nElm ACGT\nOak ACGA\n\nACGT\nACGT", {}, "sequences"),
+        ("c places\np aux sp co 2\nv 1 -73 41\nv 2 -74 41", {}, "coordinates or queries"),
+        ("((Oak_(red):1,Elm:2):1,Ash:4);", {}, "follows 'Oak_'.*quotes"),
+        ("x y\n0 0\na 6 8", {"kind": "distances"}, "Line 3 has 3 cells"),
+        ("label,x0\na,1\nb,two\n", {}, "Line 3 holds 'two'"),
         ("(a:1,Oak:NaN);", {}, "branch to 'Oak'"),
         ("((a:1,Oak:1):nan,c:1);", {}, "clade that ends with 'Oak'"),
         ("#NEXUS\nbegin trees; tree t = (a:1,Oak:nan); end;", {}, "branch to 'Oak'"),

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from conftest import ROOT, quick
 from gensim.models import KeyedVectors
-from hypothesis import example, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 import hilbert_nbdev as hb
@@ -77,13 +77,14 @@ def test_tables_read_back(tmp_path_factory, labels, form):
 @quick(60)
 @given(AWKWARD, st.sampled_from(["a.csv", "a.tsv"]))
 @example(["#a", "%b", " #c"], "a.csv")
+@example(["a\n# b\n\n% c", " a ", "a\r\n"], "a.tsv")
+@example(["```", "|--|", "a\r"], "a.csv")
 def test_our_reader_takes_our_tables(tmp_path_factory, labels, name):
-    # It looks for comments line by line, even inside quotes, so these labels keep to one line.
-    labels = [f"{''.join(label.splitlines())}x{number}" for number, label in enumerate(labels)]
     (fit, _), path = fit_of(labels), tmp_path_factory.getbasetemp() / name
-    fit.save(path, raw_labels=True)
+    assume(not any(label.startswith("'") for label in labels))  # it could be the guard of a formula
+    fit.save(path)
     table = hb.read(path, kind="features")
-    assert list(table.labels) == [label.strip() for label in labels]
+    assert list(table.labels) == labels
     assert np.allclose(table.distances(), fit.pairwise())
 
 
@@ -110,6 +111,12 @@ def test_word2vec_reads_back(tmp_path_factory, labels):
     vectors = KeyedVectors.load_word2vec_format(path, datatype=np.float64)
     assert vectors.index_to_key == ["".join("_" if c.isspace() else c for c in label) for label in labels]
     assert np.array_equal(vectors.vectors, fit.coords)
+    assert list(hb.read(path).labels) == vectors.index_to_key
+
+
+def test_labels_that_were_guarded_from_spreadsheets_read_back(tmp_path):
+    fit_of(labels := ["=1+1", "@ann", "-1.5"])[0].save(path := tmp_path / "a.csv")
+    assert "'=1+1" in path.read_text() and list(hb.read(path).labels) == labels
 
 
 def test_other_tables_quote_a_carriage_return(tmp_path, capsys):

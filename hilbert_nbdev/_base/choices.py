@@ -16,7 +16,7 @@ SolverName: TypeAlias = Literal["auto", "numba", "torch"]
 EdgeWeights: TypeAlias = Literal["length", "strength", "ignore"]
 FormatName: TypeAlias = Literal[
     "edgelist", "adjlist", "sif", "konect", "dimacs", "graphml", "gexf", "gml", "pajek", "mtx",
-    "newick", "nexus", "matrix", "phylip", "npy", "table", "shared", "biom", "word2vec",
+    "newick", "nexus", "matrix", "phylip", "npy", "table", "shared", "biom", "word2vec", "coordinates",
 ]  # fmt: skip
 
 # %% ../../nbs/base/choices.ipynb #e825b966

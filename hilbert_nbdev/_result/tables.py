@@ -6,12 +6,11 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Hashable
 from itertools import chain
 from typing import TYPE_CHECKING, TextIO
 
-from .._base.files import checked_output, delimiter_of, replacing, write_delimited
+from .._base.files import checked_output, delimiter_of, is_formula, replacing, write_delimited
 from .record import Record
 
 if TYPE_CHECKING:
@@ -34,10 +33,7 @@ def to_frame(fit: Record) -> pd.DataFrame:
 # %% ../../nbs/result/tables.ipynb #6e440538
 def _as_text(label: Hashable) -> str:
     text = str(label)
-    is_formula = re.match(r"\s*[=+\-@]|[\t\r]", text) and not re.fullmatch(
-        r"[+-]\d*\.?\d+([eE][+-]?\d+)?", text
-    )
-    return "'" + text if is_formula else text
+    return "'" + text if is_formula(text) else text
 
 # %% ../../nbs/result/tables.ipynb #824bbd8b
 def write_rows(fit: Record, stream: TextIO, delimiter: str, raw_labels: bool) -> None:

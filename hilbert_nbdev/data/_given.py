@@ -10,6 +10,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from .._base.arguments import warn_of_notes
 from ._kinds.triples import Pair
 from .dataset import Dataset
 from .readers import read
@@ -27,13 +28,21 @@ Data: TypeAlias = (
 )
 
 
+def _with_warnings(dataset: Dataset) -> Dataset:
+    "Warns of what a reader guessed, the first time that the data is used."
+    if dataset._format is not None:
+        warn_of_notes(dataset.notes)
+        dataset._notes = tuple(map(str, dataset.notes))
+    return dataset
+
+
 def as_dataset(data: Any, kind: Any, metric: str | None, zeros: str | None) -> Dataset:
     if isinstance(data, str | os.PathLike):
-        return read(data, kind=kind, metric=metric, zeros=zeros)
+        return _with_warnings(read(data, kind=kind, metric=metric, zeros=zeros))
     if not isinstance(data, Dataset):
         return Dataset(data, kind, metric=metric, zeros=zeros)
     if metric is not None or zeros is not None:
         raise InputError("A Dataset has its metric and zeros already. Pass them to Dataset or read.")
     if kind not in (None, data.kind):
         raise InputError(f"The Dataset is of kind {data.kind!r}, not {kind!r}.")
-    return data
+    return _with_warnings(data)

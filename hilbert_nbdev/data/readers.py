@@ -79,7 +79,7 @@ def read(
     format
         By default it is found from the content. Graphs: `edgelist`, `adjlist`, `sif`, `konect`, `dimacs`,
         `graphml`, `gexf`, `gml`, `pajek`, `mtx`. Trees: `newick`, `nexus`. Matrices: `matrix`, `phylip`,
-        `npy`. Tables: `table`, `shared`, `biom`, `word2vec`.
+        `npy`. Tables: `table`, `shared`, `biom`, `word2vec`, `coordinates`.
     header
         Whether an edge list or a table starts with a header. Inferred by default.
     directed

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['KONECT', 'read_konect', 'is_dimacs', 'read_dimacs', 'is_adjacency_list', 'read_neighbours']
 
-# %% ../../../nbs/data/formats/collections.ipynb #f5a322c9
+# %% ../../../nbs/data/formats/collections.ipynb #eac8de41
 import itertools
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -19,12 +20,12 @@ from .comments import first_piece
 from .declared import note_direction, oriented, require_distances
 from .edgelists import Layout, column_of_numbers, gathered
 from .opened import Opened, Parsed
-from .text import chunks
+from .text import chunks, is_number
 from .._graphs import Edges
 from ...errors import InputError
 
 # %% ../../../nbs/data/formats/collections.ipynb #3448c4a4
-KONECT = re.compile(r"%[ \t]*(sym|asym|bip)\b[ \t]*(\w*)[ \t]*(\n|$)")
+KONECT = re.compile(r"(?:%[^\n]*\n){0,3}?%[ \t]*(sym|asym|bip)\b[ \t]*(\w*)[ \t\d]*(\n|$)")
 
 
 def _two_sided(edges: Edges) -> Edges:
@@ -47,6 +48,10 @@ def read_konect(file: Opened) -> Parsed:
     require_distances(len(rows[0].cells) > 2, file.options)
     if any(len(row.cells) == 4 for row in rows):
         note("The fourth column holds times, and was not used.")
+    if file.options.kind != "pairs":  # a weight that is left out is 1
+        weights = [
+            re.sub(r"(?<![^\0])\0", "1\0", text) if "\0\0" in "\0" + text else text for text in weights
+        ]
     edges = Edges(labels, sources, targets, column_of_numbers(weights, 1.0), directed=False)
     if structure == "asym" and not file.options.directed:
         note_direction()
@@ -57,6 +62,10 @@ def read_konect(file: Opened) -> Parsed:
 # %% ../../../nbs/data/formats/collections.ipynb #e95fd1b8
 _PROBLEM = re.compile(r"^p[ \t]+([a-z]+)[ \t]+(\d{1,18})[ \t]+(\d{1,18})", re.MULTILINE)
 _NODE = re.compile(r"^[nv][ \t]+(\S+)", re.MULTILINE)
+_TAGGED_NUMBERS = (
+    r"(n([ \t]+[-.\d]+)+[ \t]*\n)++(e[ \t]+\d+[ \t]+\d+\b|\Z)"
+    r"|(n .*\n)?(?P<tag>[ae])([ \t]+\d+\b){2}.*(\n(?P=tag)[ \t]+\d+[ \t]+\d+\b.*){2}"
+)
 
 
 def is_dimacs(file: Opened) -> bool:
@@ -69,9 +78,7 @@ def is_dimacs(file: Opened) -> bool:
         return False
     if set(first.groups()) <= set(_NODE.findall(file.text, 0, first.start())):
         return True
-    if file.options.kind in (None, "graph", "pairs") and re.match(
-        r"(n .*\n)?([ae])([ \t]+\d+\b){2}.*(\n\2[ \t]+\d+[ \t]+\d+\b.*){2}", start
-    ):
+    if file.options.kind in (None, "graph", "pairs") and re.match(_TAGGED_NUMBERS, start):
         note(
             "The letter that starts each line was taken for DIMACS's tag. "
             "If it is a node, pass format='edgelist'."
@@ -82,8 +89,9 @@ def is_dimacs(file: Opened) -> bool:
 # %% ../../../nbs/data/formats/collections.ipynb #1a91a77c
 def _declared_nodes(text: str, mentioned: tuple[str, ...]) -> list[str]:
     if not (problem := _PROBLEM.search(text)):
-        listed = _NODE.findall(text)  # a single one is the count
-        return list(dict.fromkeys([*(listed if listed[1:] else []), *mentioned]))
+        listed = _NODE.findall(text)  # a single one is the count, and others may be coordinates
+        are_names = listed[1:] and not set(mentioned).isdisjoint(listed)
+        return list(dict.fromkeys([*(listed if are_names else []), *mentioned]))
     first = int("0" not in mentioned)
     nodes = list(map(str, range(first, first + checked_node_count(int(problem[2])))))
     if unknown := set(mentioned).difference(nodes):
@@ -100,12 +108,14 @@ def _is_symmetric(edges: Edges) -> bool:
 
 # %% ../../../nbs/data/formats/collections.ipynb #32e40508
 def read_dimacs(file: Opened) -> Parsed:
-    problem = _PROBLEM.search(file.text)
+    problem, text = _PROBLEM.search(file.text), file.text
+    if problem and not re.search(r"(?m)^[ae][ \t]", text):
+        text = re.sub(r"(?m)^(?=\d)", "e ", text)
     column = 5 if problem and problem[1] == "min" else 3
-    if odd := re.search(r"(?m)^(?![pnvaedxt][ \t]|[#%c]|\s*$).+", file.text):
-        line = file.text.count("\n", 0, odd.start()) + 1
+    if odd := re.search(r"(?m)^(?![pnvaedxt][ \t]|[#%c]|\s*$).+", text):
+        line = text.count("\n", 0, odd.start()) + 1
         raise InputError(f"Line {line} does not start with one of DIMACS's letters: c, p, n, v, a or e.")
-    pieces = (piece._replace(delimiter=None) for piece in chunks(re.sub(r"(?m)^[^ae\n].*", "", file.text)))
+    pieces = (piece._replace(delimiter=None) for piece in chunks(re.sub(r"(?m)^[^ae\n].*", "", text)))
     rows = next(filter(None, (piece.rows() for piece in pieces)), [])
     mentioned, sources, targets, (weights, letters) = gathered(
         rows, pieces, Layout([], (1, 2, column, 0), range(3, 12))
@@ -130,15 +140,27 @@ def read_dimacs(file: Opened) -> Parsed:
         return Parsed(edges)
     return Parsed(oriented(edges, one_way, file.options.directed))
 
-# %% ../../../nbs/data/formats/collections.ipynb #0af79e11
+# %% ../../../nbs/data/formats/collections.ipynb #1c2ec6ba
+def _list_neighbours(lines: list[list[str]]) -> bool:
+    heads, widths = {cells[0].removesuffix(":") for cells in lines}, set(map(len, lines))
+    if len(lines) < 3 or len(heads) < len(lines) or any(len(set(cells)) < len(cells) for cells in lines):
+        return False
+    uses = Counter(name.removesuffix(":") for cells in lines for name in cells)
+    are_words, are_whole = not any(map(is_number, uses)), all(map(str.isdecimal, uses))
+    if heads.issuperset(uses):
+        return len(widths) > 1 and max(widths) > 2 and (are_words or widths != {2, 3})
+    is_triangle = set(np.diff([len(cells) for cells in lines])) in ({1}, {-1})
+    if max(widths) < 4 or len(widths) < 2 or is_triangle:
+        return False
+    recur = [uses[name] > 1 for cells in lines if len(cells) > 3 for name in cells[1:]]
+    return (are_whole and len(widths) > 3) or (are_words and 2 * sum(recur) > len(recur))
+
+
 def is_adjacency_list(file: Opened) -> bool:
     if file.endings & {"adjlist", "adjacency"} or re.match(r"#.*\n# GMT ", file.start):
         return True
     lines = [list(filter(None, row.cells)) for row in file.cells.rows]
-    heads, widths = {cells[0].removesuffix(":") for cells in lines}, set(map(len, lines))
-    if len(lines) < 3 or len(heads) < len(lines) or len(widths) < 2 or widths <= {2, 3} or widths <= {1, 2}:
-        return False
-    if not all(heads.issuperset(cells[1:]) and len(set(cells)) == len(cells) for cells in lines):
+    if not _list_neighbours(lines):
         return False
     note(
         "Each line was read as a node and its neighbours. "
@@ -146,7 +168,7 @@ def is_adjacency_list(file: Opened) -> bool:
     )
     return True
 
-
+# %% ../../../nbs/data/formats/collections.ipynb #dd8981bf
 def read_neighbours(file: Opened, skip: int = 0) -> Parsed:
     "Each line has a node, `skip` other cells, and the node's neighbours."
     require_distances(False, file.options)

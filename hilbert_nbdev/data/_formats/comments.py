@@ -30,8 +30,9 @@ def without_markdown(text: str) -> str:
     return text
 
 # %% ../../../nbs/data/formats/comments.ipynb #d6ebf705
-_TAGGED = re.compile(r"^[ \t]*[#%][^\s#%].*", re.MULTILINE)
-_REMARK = re.compile(r"\s*([#%](\s|$|[#%])|sep=.$)")
+_VECTOR = r"(?: -?\d+\.[-+e\d]+){3,} *$"  # GloVe has one for the word "#"
+_TAGGED = re.compile(rf"^[ \t]*[#%](?:[^\s#%].*|{_VECTOR})", re.MULTILINE)
+_REMARK = re.compile(rf"\s*([#%](?!{_VECTOR})(\s|$|[#%])|sep=.$)")
 _NOTHING = re.compile(r"(?!)")
 
 
@@ -57,8 +58,7 @@ def _are_data(tagged: list[Row], rows: list[Row]) -> bool:
     names = {cell for row in rows for cell in row.cells[: 1 + is_narrow]}
     new = [cells for _, cells in tagged if cells[0][1:] not in names]
     linked = [cells for cells in new if is_narrow and cells[1] in names and not is_number(cells[0][1:])]
-    is_ours = bool(tagged and rows) and rows[0].line == 1 and rows[0].cells[0] == "label"
-    return is_ours or 2 * len(linked) > len(tagged) or len(new) > len(rows)
+    return 2 * len(linked) > len(tagged) or len(new) > len(rows)
 
 # %% ../../../nbs/data/formats/comments.ipynb #77470222
 class Cells(NamedTuple):
@@ -99,7 +99,7 @@ def first_piece(text: str, comment: re.Pattern[str] = COMMENT) -> tuple[list[Row
 def _hidden_header(chunk: Chunk, rows: list[Row]) -> tuple[Row | None, bool]:
     above = chunk.text.split("\n", rows[0].line - chunk.first_line)[:-1]
     for number, line in reversed(list(enumerate(above, chunk.first_line))):
-        if marked := re.match(r"\s*[#%]+( *)(.+)", line):
+        if marked := re.match(r"\s*[#%]++(?!q2:|CLASS\b)( *)(.+)", line):
             cells, width = _cells(chunk, marked[2]), len(rows[-1].cells)
             if len(cells) == width > 1:
                 return Row(number, cells), bool(marked[1]) and chunk.delimiter is None

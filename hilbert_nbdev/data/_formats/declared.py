@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from ..._base.arguments import note, one_of, warn
 from .headers import DISTANCE_NAMES, PAIR_WEIGHT_NAMES, WEIGHT_NAMES
 from .opened import Options
+from .text import is_number
 from .._graphs import Edges, number_or_nan
 from ...errors import InputError
 
@@ -75,18 +76,19 @@ def require_distances(has_numbers: object, options: Options) -> None:
         )
 
 
+_NO_WEIGHTS = ("id", "key", "label", "name", "networkx_key", "SUID", "root_index", "osmid")
+
+
 def _weight_key(examples: Attributes, options: Options) -> str | None:
     "`examples` has a value of each attribute that any edge has."
     if options.weight is not None:
         return one_of("weight", options.weight, examples)
     wanted = dict.fromkeys(DISTANCE_NAMES * (options.kind == "pairs") + WEIGHT_NAMES)
     usual = [key for name in wanted for key in examples if key.lower() == name]
-    numeric = [key for key, value in examples.items() if type(value) in (int, float)]
+    numeric = [key for key, value in examples.items() if is_number(str(value))]
     if usual[1:] and options.kind != "pairs":
         note(f"The weights are the attribute {usual[0]!r}. For the other, pass weight={usual[1]!r}.")
-    elif not usual and (
-        unused := [key for key in numeric if key not in ("id", "key", "networkx_key", "SUID")]
-    ):
+    elif not usual and (unused := [key for key in numeric if key not in _NO_WEIGHTS]):
         warn(f"The attribute {unused[0]!r} was not used. If it holds weights, pass weight={unused[0]!r}.")
     require_distances(usual, options)
     return usual[0] if usual else None

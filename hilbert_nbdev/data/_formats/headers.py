@@ -51,7 +51,8 @@ def _possible_ends(names: list[str], below: list[str]) -> Iterator[tuple[str, st
                 yield name, name.replace(first, second)
         stem, marks = name[:-1], "123" if name.endswith("1") else "abc"
         is_series = stem + marks[2] in names or plain(cell).startswith(stem)
-        could_be_counts = cell.isdigit() and not (has_weight or (name == names[0] and len(names) <= 3))
+        is_node = has_weight or "interactor" in name or (name == names[0] and len(names) <= 3)
+        could_be_counts = cell.isdigit() and not is_node
         if len(stem) > 1 and name.endswith(marks[0]) and not is_series and not could_be_counts:
             yield name, stem + marks[1]
     if has_weight:
@@ -213,7 +214,8 @@ def refuse_units(body: list[Row], columns: Iterable[int]) -> None:
 # %% ../../../nbs/data/formats/headers.ipynb #106a3741
 def note_unused(header: Header, *used: int | None) -> None:
     unused = header.others(*used)
-    numeric = [c for c in unused if _is_over_numbers([Row(0, header.names), *header.body[:200]], c)]
+    rows = [Row(0, header.names), *header.body[:200]]
+    numeric = [c for c in unused if _is_over_numbers(rows, c) and plain(header.names[c]) != "id"]
     if not unused:
         return
     listed = ", ".join(repr(header.names[c]) for c in unused)

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
-from ..._base.arguments import note, warn
+from ..._base.arguments import note, optional_module, warn
 from .opened import Opened, Parsed, parts_to_skip, warn_of_others
 from .._graphs import Edges, adjacency, number_or_nan
 from .._kinds.distances import Deferred
@@ -63,6 +63,8 @@ def _simplified(tokens: Iterator[re.Match[str]]) -> tuple[str, list[str]]:
                 raise ValueError(f"a comma is missing before {token[0].strip()[:30]!r}")
             pieces.append(f"n{len(names)}")
             names.append(bare.strip() if bare else (single or "").replace("''", "'") or double or "")
+        if mark == "(" and pieces[-1] not in ("", "(", ","):
+            raise ValueError(f"a bracket follows {''.join(names[-1:])!r}; a name with brackets needs quotes")
         if mark == ";":
             break
         if mark:
@@ -140,11 +142,10 @@ def read_newick(file: Opened) -> Parsed:
 
 # %% ../../../nbs/data/formats/newick.ipynb #c1c87b4f
 def read_nexus(file: Opened) -> Parsed:
-    from dendropy import TaxonNamespace, Tree
-
+    dendropy = optional_module("dendropy", "nexus")
     as_written = {"preserve_underscores": True, "case_sensitive_taxon_labels": True}
-    taxa, skip = TaxonNamespace(is_case_sensitive=True), parts_to_skip(file.options.sheet)
-    listed = Tree.yield_from_files(
+    taxa, skip = dendropy.TaxonNamespace(is_case_sensitive=True), parts_to_skip(file.options.sheet)
+    listed = dendropy.Tree.yield_from_files(
         [io.StringIO(file.text.replace("\xa0", " "))], "nexus", taxon_namespace=taxa, **as_written
     )
     if not (trees := list(islice(listed, skip, skip + 2))):

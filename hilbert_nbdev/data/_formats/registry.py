@@ -11,9 +11,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from . import collections, counts, graphfiles, newick, samples, triangles, xmlgraphs
+from hilbert_nbdev.data._formats import (
+    collections,
+    counts,
+    graphfiles,
+    newick,
+    samples,
+    triangles,
+    vectors,
+    xmlgraphs,
+)
 from .containers import read_array
-from .edgelists import read_edges
+from .edgelists import is_timed, read_edges
 from .headers import find_header, is_hidden_header
 from .opened import Opened, Parsed
 from .pairs import read_pairs
@@ -42,6 +51,8 @@ def _declares_edges(file: Opened) -> bool:
         or (options.header is not None and len(cells.rows[-1].cells) <= 3)
     ):
         return True
+    if options.kind in (None, "graph") and is_timed(cells.rows):
+        return True
     return bool(find_header(cells.rows)) or is_hidden_header(cells, None, None)
 
 
@@ -64,6 +75,7 @@ class Format(NamedTuple):
 _GML = r'((#[^\n]*|(?!graph\b)[a-z]\w*\s+("[^"]*"|[-\d.]+)|(Creator|Version|Comment)\s+\S+)\s++)*+graph\s*\['
 FORMATS = {
     "npy": Format(lambda _: False, lambda file: Parsed(read_array(file.raw)), ".npy"),
+    "coordinates": Format(vectors.is_coordinates, vectors.read_coordinates, "table"),
     "biom": Format(counts.is_biom, counts.read_biom, "BIOM"),
     "mtx": Format(_starts(r"%+\s?MatrixMarket"), graphfiles.read_matrix_market, "Matrix Market"),
     "graphml": Format(_starts(r"(?=<).*?<(\w+:)?graphml[\s>]"), xmlgraphs.read_graphml, "graphml"),
@@ -77,7 +89,7 @@ FORMATS = {
     "phylip": Format(
         triangles.is_phylip, lambda file: Parsed(*triangles.parse_phylip(file.text), "distances"), "PHYLIP"
     ),
-    "word2vec": Format(counts.is_word2vec, counts.read_word2vec, "word2vec"),
+    "word2vec": Format(vectors.is_word2vec, vectors.read_word2vec, "word2vec"),
     "sif": Format(lambda file: "sif" in file.endings, partial(collections.read_neighbours, skip=1), "SIF"),
     "shared": Format(counts.is_shared, counts.read_shared, "mothur"),
     "table": Format(_is_table, samples.read_table, "table"),
@@ -108,6 +120,7 @@ _UNREAD: dict[str, Test] = {
     "a VCF or GFF file": _starts(r"##(fileformat=VCF|gff-version)"),
     "a compressed count table of mothur's": _starts(r"#Compressed Format"),
     "a TSPLIB file": _starts(r"NAME\s*:.*?\n\s*DIMENSION\s*:"),
+    "a DIMACS file of coordinates or queries": _starts(r"(c\b[^\n]*\s++)*+p aux "),
     "a TNTP file": _starts(r"<NUMBER OF (ZONES|NODES)>"),
     "a file of UCINET, GUESS or LEDA": _starts(r"dl[\s,]+n\s*=|nodedef>|LEDA\.GRAPH"),
     "a multiline adjacency list": _starts(r"(#[^\n]*\s++)*+(\S+ 0\n)*+\S+ \d+\n\S+ \{"),

@@ -29,7 +29,12 @@ _UNITS = (
     "site|plot|station|quadrat|transect|relev[eé]|stand|locality|location|sample|specimen|individual|patient"
 )
 _UNITS += "|subject|participant|case|obs|record|run|group|label|key|zip|year|date"
-_KEY = re.compile(rf"({_UNITS}|{_PARTS})?(id|no|nr|num|number|code|name)?")
+_FIRST_UNITS = (
+    "sites|plots|stations|samples|stn|trap|lake|pond|stream|river|core|grid|point|unit|well|tag|animal|fips"
+)
+_NUMBERED = "(id|no|nr|num|number|code|name)?"
+_KEY = re.compile(rf"({_UNITS}|{_PARTS})?{_NUMBERED}")
+_FIRST_KEY = re.compile(rf"(sampl(e|ing)|study|survey|field)?({_UNITS}|{_FIRST_UNITS}){_NUMBERED}")
 _OTHER_ID = re.compile(r".*([ _.](?i:id|taxid)|[a-z]I[Dd])|(?i:taxid|id)")
 
 
@@ -37,7 +42,7 @@ def _is_key(title: str) -> bool:
     return bool(_KEY.fullmatch(plain(title)) or _OTHER_ID.fullmatch(title))
 
 # %% ../../../nbs/data/formats/samples.ipynb #6628c2af
-def _numbers(cells: list[str]) -> list[float]:
+def _numbers(cells: Iterable[str]) -> list[float]:
     return [to_number(cell, "." if "." in cell else ",") for cell in cells]
 
 
@@ -54,7 +59,20 @@ def _is_scale(cells: list[str]) -> bool:
 def _has_words_on_top(rows: list[Row]) -> bool:
     return any(not is_value(a) and is_number(b) for a, b in zip(rows[0].cells, rows[-1].cells, strict=False))
 
-# %% ../../../nbs/data/formats/samples.ipynb #9ef1ac94
+# %% ../../../nbs/data/formats/samples.ipynb #6a9c270d
+def _rises(cells: list[str]) -> bool:
+    return len(cells) > 1 and all(before < after for before, after in pairwise(_numbers(cells)))
+
+
+def _is_uneven_scale(top: list[str], below: list[list[str]]) -> bool:
+    if len(top) < 3 or len(below) < 2 or not _rises(top):
+        return False
+    is_whole = [all(map(str.isdecimal, cells)) for cells in (top, *below)]
+    is_apart = _numbers(top)[0] > 10 * max(number for cells in below for number in _numbers(cells))
+    stands_out = len(top) > 6 or (is_whole[0] and not any(is_whole[1:]))
+    return is_apart or (stands_out and not any(map(_rises, below)))
+
+# %% ../../../nbs/data/formats/samples.ipynb #ea1b1e37
 def _starts_with_header(rows: list[Row]) -> bool:
     (line, top), width = rows[0], len(rows[-1].cells)
     if len(rows) < 2 or _has_words_on_top(rows) or len(top) == width - 1 or _ID.fullmatch(top[0].lower()):
@@ -62,13 +80,18 @@ def _starts_with_header(rows: list[Row]) -> bool:
     side = int(not is_value(top[0]))
     is_numbering = top == [str(c) for c in range(width)] and not all(map(str.isdecimal, rows[1].cells))
     is_scale = _is_scale(top) and not any(_is_scale(row.cells) for row in rows[1:4])
+    below = [row.cells[side:] for row in rows[1:9] if row.cells[side:]]
+    is_scale = is_scale or (bool(side) and _is_uneven_scale(top[side:], below))
     if is_numbering or is_scale or (side and _is_key(top[0]) and not _is_key(rows[1].cells[0])):
         note(
             f"Line {line} was taken for a header, though it holds numbers. "
             "If it is a point, pass header=False."
         )
         return True
-    if (side or is_count(top)) and len(set(top)) == width and all(map(str.isdecimal, top[side:])):
+    could_be_names = len(set(top)) == width and all(map(str.isdecimal, top[side:]))
+    is_unlikely = width > 5 or (width > 3 and any(map(str.isdecimal, top)))
+    rises_alone = is_unlikely and _rises(top[side:]) and not any(map(_rises, below))
+    if (side or is_count(top)) and (could_be_names or rises_alone):
         note(f"Line {line} was taken for a point. If it is a header, pass header=True.")
     return False
 
@@ -86,7 +109,7 @@ def header_and_body(rows: list[Row], header: bool | None) -> tuple[list[str] | N
         raise InputError("It is empty: there is a header, but no rows.")
     return names, body
 
-# %% ../../../nbs/data/formats/samples.ipynb #648fb876
+# %% ../../../nbs/data/formats/samples.ipynb #b1d85e49
 def _is_hidden_header(cells: Cells, options: Options) -> bool:
     if (top := cells.hidden) is None or options.header is False:
         return False
@@ -98,13 +121,16 @@ def _is_hidden_header(cells: Cells, options: Options) -> bool:
         return False
     if options.header or _is_key(top.cells[0]) or _is_scale(top.cells[1:]):
         return True
+    if options.samples == "columns" and all(map(str.isdecimal, top.cells[1:])) and not is_value(top.cells[0]):
+        note(f"The comment on line {top.line} was taken for a header. If it is not, pass header=False.")
+        return True
     return any(
         not is_value(a) and is_number(b) for a, b in zip(top.cells[1:], cells.rows[0].cells[1:], strict=False)
     )
 
 # %% ../../../nbs/data/formats/samples.ipynb #d4c7b331
 def _are_serial_numbers(cells: tuple[str, ...]) -> bool:
-    return len(set(cells)) == len(cells) and all(value.is_integer() for value in _numbers(list(cells)))
+    return len(set(cells)) == len(cells) and all(value.is_integer() for value in _numbers(cells))
 
 
 def _name_column(columns: list[tuple[str, ...]], top: list[str]) -> int | None:
@@ -119,43 +145,62 @@ def _name_column(columns: list[tuple[str, ...]], top: list[str]) -> int | None:
             return c
     return _numbered_column(columns, top) if len(top) > 1 else None
 
-# %% ../../../nbs/data/formats/samples.ipynb #328df237
+# %% ../../../nbs/data/formats/samples.ipynb #ef523511
+def _names_its_rows(title: str, cells: tuple[str, ...]) -> bool:
+    "Whether a first column of serial numbers holds names."
+    is_coordinate = len(title) < 3 and title != "X"  # R calls a column without a title X
+    return bool(
+        _FIRST_KEY.fullmatch(plain(title))
+        or (is_count(list(cells)) and (len(cells) > 4 or not is_coordinate))
+        or any(re.fullmatch(r"0\d+", cell) for cell in cells)
+    )
+
+
 def _numbered_column(columns: list[tuple[str, ...]], top: list[str]) -> int | None:
     for c, (title, cells) in enumerate(zip(top, columns, strict=True)):
         is_key = _is_key(title) and (
             c == 0 or plain(title) not in ("", "no", "year", "date", "number", "num")
         )
-        if (is_key or (c == 0 and len(cells) > 4 and is_count(list(cells)))) and _are_serial_numbers(cells):
+        if (is_key or (c == 0 and _names_its_rows(title, cells))) and _are_serial_numbers(cells):
             note(f"The column {title!r} was taken for the names. If it is data, pass names=False.")
             return c
-    first = columns[0] if _are_serial_numbers(columns[0]) and columns[0][0].isdecimal() else ()
-    if (
-        len(first) > 2
-        and list(first) == sorted(first, key=lambda cell: (len(cell), cell))
-        and (len(first) > 5 or len(first[0]) > 2)
-    ):
+    if _may_be_names(columns):
         note(
-            f"The column {top[0]!r} is used as data, but its numbers only rise. "
+            f"The column {top[0]!r} is used as data, but its whole numbers all differ. "
             f"If they are names, pass names={top[0]!r}."
         )
     return None
 
-# %% ../../../nbs/data/formats/samples.ipynb #ab4129df
+# %% ../../../nbs/data/formats/samples.ipynb #23fd3810
+def _may_be_names(columns: list[tuple[str, ...]]) -> bool:
+    first = columns[0]
+    if len(first) < 3 or not all(map(str.isdecimal, first)) or not _are_serial_numbers(first):
+        return False
+    numbers = _numbers(first)
+    others = _numbers([cell for cells in columns[1:20] for cell in cells[:20] if is_number(cell)])
+    is_sorted = numbers == sorted(numbers) and (len(first) > 5 or numbers[0] > 99)
+    return is_sorted or len(first) > 11 or min(numbers) > max(others, default=0)
+
+# %% ../../../nbs/data/formats/samples.ipynb #ce72fd23
 _BEFORE_COUNTS = [["Geneid", "Chr", "Start", "End", "Strand", "Length"], ["Representative_Sequence", "total"]]
 
 
 def _data_columns(
     columns: list[tuple[str, ...]], titles: list[Any], named: int | None, keeps_all: bool
 ) -> list[int]:
-    used, described = [], sum(len(known) for known in _BEFORE_COUNTS if titles[: len(known)] == known)
+    used, described = (
+        [],
+        {title for known in _BEFORE_COUNTS if titles[: len(known)] == known for title in known},
+    )
+    described |= {"label", "numOtus"} if "numOtus" in titles else set()
     for c, (title, cells) in enumerate(zip(map(str, titles), columns, strict=True)):
         is_id = _OTHER_ID.fullmatch(title) or (c == 0 and _is_key(title) and _are_serial_numbers(cells))
         if c == named:
             continue
         if not any(map(is_number, cells)) and not all(map(is_value, cells)):
-            is_expected = title.lower() == "taxonomy" or c < described
+            is_expected = title.lower() == "taxonomy" or title in described
             (note if is_expected else warn)(f"The text column {titles[c]!r} was dropped.")
-        elif not keeps_all and (is_id or c < described):
+        elif not keeps_all and (is_id or title in described):
             note(
                 f"The column {title!r} describes the rows, and was dropped. If it is data, pass names=False."
             )
@@ -165,14 +210,15 @@ def _data_columns(
         raise InputError("It has no column of numbers.")
     return used
 
-# %% ../../../nbs/data/formats/samples.ipynb #f88ac579
+# %% ../../../nbs/data/formats/samples.ipynb #47f466a4
 def _doubt_data(columns: list[tuple[str, ...]], titles: list[Any], labels: list[str]) -> None:
     for label in [*titles, *labels[:1], *labels[-1:]]:
         if re.fullmatch(r"(grand )?(totals?|sum)", str(label).lower()):
             warn(f"{label!r} is used as data. If it adds up the others, delete it.")
     for title, cells in zip(titles, columns, strict=True):
-        if re.fullmatch(r"label|class|target|cluster|group|site|plot", str(title).lower()) and all(
-            map(str.isdecimal, cells)
+        is_class = re.fullmatch(r"label|class|target|cluster|group", name := str(title).lower())
+        if re.fullmatch(rf"(site|plot|station|transect){_NUMBERED}", plain(name)) or (
+            is_class and all(map(str.isdecimal, cells))
         ):
             note(f"The column {title!r} is used as data. If it only numbers groups, delete it.")
     distinct = {cell for cells in columns for cell in cells}

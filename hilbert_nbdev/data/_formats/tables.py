@@ -52,7 +52,7 @@ def _layout(rows: list[Row]) -> tuple[list[str] | None, list[str] | None, list[R
     if not all(map(is_value, top)):
         refuse_units(rows[1:], range(1, width))
     right_of_side = [Row(row.line, row.cells[1:]) for row in rows]
-    if height == width == len(top) + 1:
+    if height == width == len(top) + 1 and all(len(row.cells) == width for row in rows[1:]):
         return top, side[1:], right_of_side[1:]
     for row in rows:
         if len(row.cells) != len(top):

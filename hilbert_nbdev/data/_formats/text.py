@@ -38,15 +38,10 @@ def decode(raw: bytes, encoding: str | None = None) -> str:
     if raw in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return ""
     declared = EncodingDetector.find_declared_encoding(raw[:200]) or "cp1252"
-    decoded = UnicodeDammit(
-        raw, user_encodings=["utf-8", declared, "cp1252", "cp437"]
-    )  # the last takes any bytes
+    decoded = UnicodeDammit(raw, user_encodings=["utf-8", declared, "cp1252", "latin-1"])
     text, used = decoded.unicode_markup or "", decoded.original_encoding or ""
-    if "\0" in text or used == "cp437" != declared:
-        raise InputError(
-            "It is not a text file in Unicode or Windows-1252. "
-            "If it is text, name its encoding, as in encoding='shift_jis'."
-        )
+    if "\0" in text:
+        raise InputError("It is not a text file. If it is, name its encoding, as in encoding='utf-16-le'.")
     if not used.startswith("utf"):
         note(
             f"It is not Unicode, and was decoded as {used}. "
@@ -148,6 +143,9 @@ def _words(line: str) -> list[str]:
     return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(line) if bare or quoted]
 
 # %% ../../../nbs/data/formats/text.ipynb #85bd6c63
+_PLAIN_WEIGHT = re.compile(r" \{'weight': ([-+.\de]+)\}")
+
+
 class Chunk(NamedTuple):
     "Some whole lines of a table."
 
@@ -162,10 +160,9 @@ class Chunk(NamedTuple):
 
     def rows(self, width: int = 0) -> list[Row]:
         "Without comments, blank rows, padding, or empty columns to the right of the first `width`."
-        lines = self.lines()
-        if self.delimiter is None or not lines:
-            return [Row(number, _words(line)) for number, line in lines]
-        return _delimited(lines, self.delimiter, width)
+        if self.delimiter is None:
+            return [Row(number, _words(line)) for number, line in self.lines()]
+        return _unpadded(_records(self, self.delimiter), width)
 
     def columns(self) -> list[list[str]] | None:
         "The same cells by column, many times faster; or None unless the rows are plain."
@@ -182,22 +179,29 @@ class Chunk(NamedTuple):
         is_padded = self.delimiter and (not text.isascii() or any(c in text for c in " \t" if c != gap))
         return [list(map(str.strip, column)) for column in columns] if is_padded else columns
 
-# %% ../../../nbs/data/formats/text.ipynb #951a618a
-_PLAIN_WEIGHT = re.compile(r" \{'weight': ([-+.\de]+)\}")
+# %% ../../../nbs/data/formats/text.ipynb #256b819b
+def _records(chunk: Chunk, delimiter: str) -> list[Row]:
+    rows, start = list[Row](), 0  # the line on which the unfinished row began
 
+    def lines() -> Iterator[str]:
+        nonlocal start
+        for number, line in enumerate(chunk.text.split("\n"), chunk.first_line):
+            if start or (line.strip() and not chunk.comment.match(line)):
+                start = start or number
+                yield line + "\n"
+        if start:
+            raise InputError(f"A quote on line {start} is never closed.")
 
-def _delimited(lines: list[tuple[int, str]], delimiter: str, width: int) -> list[Row]:
-    reader = csv.reader((line + "\n" for _, line in lines), delimiter=delimiter, skipinitialspace=True)
     try:
-        records = [(reader.line_num, cells) for cells in reader]
+        for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
+            rows.append(Row(start, list(map(str.strip, cells))))
+            start = 0
     except csv.Error as error:
-        raise InputError(
-            f"Line {lines[reader.line_num - 1][0]} cannot be split ({error}); is a quote left open?"
-        ) from error
-    starts = [lines[0][0], *(lines[end][0] for end, _ in records[:-1])]
-    if records[-1][1][-1].endswith("\n"):
-        raise InputError(f"A quote on line {starts[-1]} is never closed.")
-    rows = [Row(line, list(map(str.strip, cells))) for line, (_, cells) in zip(starts, records, strict=True)]
+        raise InputError(f"Line {start} cannot be split ({error}); is a quote left open?") from error
+    return rows
+
+# %% ../../../nbs/data/formats/text.ipynb #03b9feb2
+def _unpadded(rows: list[Row], width: int) -> list[Row]:
     rows = [row for row in rows if any(row.cells)]
     empty = min((next(i for i, cell in enumerate(reversed(row.cells)) if cell) for row in rows), default=0)
     return [Row(line, cells[: max(width, len(cells) - empty)]) for line, cells in rows] if empty else rows

@@ -109,7 +109,8 @@ def _records(lines: list[Row], sizes: list[int], is_strict: bool) -> Iterator[tu
 # %% ../../../nbs/data/formats/triangles.ipynb #848cfe44
 def parse_phylip(text: str) -> tuple[Floats, Labels]:
     first, *lines = (Row(number, [line]) for number, line in enumerate(text.split("\n"), 1) if line.strip())
-    n = int(first.cells[0]) if first.cells[0].strip().isdecimal() else 0
+    count, *others = first.cells[0].split()
+    n = int(count) if count.isdecimal() and others in ([], [count]) else 0
     if not 0 < n <= len(lines):
         raise InputError(
             f"A PHYLIP file starts with its number of points, but only {len(lines)} lines follow."
@@ -136,7 +137,7 @@ def parse_phylip(text: str) -> tuple[Floats, Labels]:
 
 # %% ../../../nbs/data/formats/triangles.ipynb #a6cbbff9
 _COUNT = re.compile(r"\d+[ \t]*\n(?!(\s*+[-+.\de]++[ \t]*+(\n|$))*+\s*$)", re.IGNORECASE)
-_ALIGNED = re.compile(r"\d+[ \t]+(\d{1,18})[ A-Za-z]*\n\s*(\S.*\n?.*)")
+_ALIGNED = re.compile(r"\d{1,18}[ \t]+(\d{1,18})(?: [ A-Za-z]*)?\n\s*(\S.*\n?.*)")
 
 
 def is_phylip(file: Opened) -> bool:
@@ -151,9 +152,22 @@ def is_phylip(file: Opened) -> bool:
     return True
 
 
+def _are_sequences(text: str) -> bool:
+    "Whether the first lines each hold a name and equally many letters, as many as the line above them says."
+    (count, length, *_), *lines = (line.split() for line in text.split("\n")[:11] if line.strip())
+    tails = ["".join(words[1:]) for words in lines[: int(count)] if not is_number(words[0])]
+    if len(tails) < max(2, min(int(count), 9)) or len(set(map(len, tails))) > 1:
+        return False
+    whole = r"[A-Za-z?*.-]+" if len(lines[0]) > 2 or int(length) < 4 else r"[A-Za-z?*.-]+|[0-9?-]+"
+    pattern = whole if len(tails[0]) == int(length) > 2 else r"[ACGTUN?-]{4,}"
+    return all(re.fullmatch(pattern, tail) for tail in tails)
+
+
 def is_alignment(file: Opened) -> bool:
     if not (found := _ALIGNED.match(file.start)):
         return False
+    if _are_sequences(file.start):
+        return True
     line, _, following = found[2].partition("\n")
     tails = ("".join(line.split()[1:]) or following, "".join(line[10:].split()))
     letters = [tail for tail in tails if re.fullmatch(r"[A-Z?*.-]{4,}|[acgtun?-]{4,}", tail)]

@@ -111,7 +111,11 @@ def read_graphml(file: Opened) -> Parsed:
 # %% ../../../nbs/data/formats/xmlgraphs.ipynb #78c4fb7f
 def _gexf_keys(graph: Element, domain: str) -> dict[str, _Key]:
     return {
-        (id := _required(key, "id")): _Key(key.get("title", id), key.get("type", ""), key.findtext("default"))
+        (id := _required(key, "id")): _Key(
+            id if (domain, id) == ("edge", "weight") else key.get("title", id),  # Gephi's title is "Weight"
+            key.get("type", ""),
+            key.findtext("default"),
+        )
         for key in graph.iterfind(f"attributes[@class='{domain}']/attribute")
     }
 
