@@ -19,7 +19,6 @@ from ._base.files import PICTURES, check_outputs
 from ._cli.messages import escape_unknown_letters, tell, unicode_stdout, with_flags
 from ._cli.options import parse
 from ._cli.saved import neighbors, plot, read_data
-from ._result.display import facts
 from .errors import DivergenceError, InputError
 
 # %% ../nbs/cli.ipynb #d9567be4
@@ -31,6 +30,8 @@ def _facts(embedding: "hb.Embedding") -> dict[str, Any]:
 
 
 def _summary(embedding: "hb.Embedding", as_json: bool) -> str:
+    from hilbert_nbdev._result.display import facts  # it loads the solver, which --help must not wait for
+
     return (
         json.dumps(_facts(embedding))
         if as_json
