@@ -63,7 +63,7 @@ def read_konect(file: Opened) -> Parsed:
 _PROBLEM = re.compile(r"^p[ \t]+([a-z]+)[ \t]+(\d{1,18})[ \t]+(\d{1,18})", re.MULTILINE)
 _NODE = re.compile(r"^[nv][ \t]+(\S+)", re.MULTILINE)
 _TAGGED_NUMBERS = (
-    r"(n([ \t]+[-.\d]+)+[ \t]*\n)++(e[ \t]+\d+[ \t]+\d+\b|\Z)"
+    r"(n([ \t]+[-.\d]+)+[ \t]*\n)++(e[ \t]+\d+[ \t]+\d+\b|n?[-.\d \t]*\Z)"
     r"|(n .*\n)?(?P<tag>[ae])([ \t]+\d+\b){2}.*(\n(?P=tag)[ \t]+\d+[ \t]+\d+\b.*){2}"
 )
 

@@ -22,7 +22,7 @@ from hilbert_nbdev.data._formats.headers import (
     split_header,
 )
 from .opened import Opened, Options, Parsed
-from .text import Row, is_missing, is_number
+from .text import Row, is_missing, is_number, to_number
 from .._graphs import Edges
 from ...errors import InputError
 
@@ -52,6 +52,12 @@ def _by_name(top: Header, options: Options) -> tuple[int, int | None]:
 
 def _by_position(body: list[Row], width: int) -> tuple[int, int | None]:
     if width == 4 and _has_numbers(body, 3):
+        fourth = [to_number(cells[3], ".") for _, cells in body if len(cells) > 3]
+        if all(number <= 1 for number in fourth) and any(0 < number < 1e-9 for number in fourth):
+            note(
+                "The fourth column was taken for weights, but may hold p-values. "
+                "To leave it out, add a header such as: a b distance p."
+            )
         return 2, 3
     if width > 3:
         note(

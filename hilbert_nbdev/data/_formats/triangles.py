@@ -216,6 +216,8 @@ def read_matrix(file: Opened) -> Parsed:
             "their distance, pass kind='pairs'. For edges, add a header with source, target and weight."
         )
     could_be_edges = all(len(row.cells) == 3 and "".join(row.cells[:2]).isdecimal() for row in rows)
-    if could_be_edges and options.kind in (None, "graph") and options.format is None:
+    matrix, labels = parse_triangle(rows) or parse_matrix(rows)
+    is_unasked = options.kind in (None, "graph") and options.format is None
+    if could_be_edges and is_unasked and (matrix.diagonal().any() or not np.array_equal(matrix, matrix.T)):
         note("Its three lines were read as a matrix. If each is an edge, pass format='edgelist'.")
-    return Parsed(*(parse_triangle(rows) or parse_matrix(rows)))
+    return Parsed(matrix, labels)

@@ -91,9 +91,10 @@ def read_coordinates(file: Opened) -> Parsed:
     lines = (line[0] for line in re.finditer(r".*\n|.+", file.text))
     rows = csv.reader(lines, delimiter=header[1], strict=True)
     columns, labels, points = next(rows)[1:], [], []
+    has_quotes = '"' in file.text  # we quote a label whose spaces matter
     try:
         for label, *cells in rows:
-            labels.append(label)
+            labels.append(label if has_quotes else label.strip())
             points.append(np.array(cells, float))
         values = np.reshape(points, (len(labels), len(columns)))
     except (ValueError, csv.Error):
