@@ -133,6 +133,7 @@ def test_edge_lists_round_trip(write, names, weight, delimiter):
         ("", {}, "empty"),
         ("# nothing\n", {}, "empty"),
         (",,\n,,\n", {}, "empty"),
+        ('""\n', {}, "empty"),
         ("source,target\n", {}, "no edges"),
         (b"\x89PNG\r\n\x1a\n\0\0", {}, "not a text file"),
         (gzip.compress(b"a b", mtime=0)[:-5], {}, "cannot be read"),

@@ -157,7 +157,7 @@ def _list_neighbours(lines: list[list[str]]) -> bool:
 
 
 def is_adjacency_list(file: Opened) -> bool:
-    if file.endings & {"adjlist", "adjacency"} or re.match(r"#.*\n# GMT ", file.start):
+    if "adjlist" in file.endings or re.match(r"#.*\n# GMT ", file.start):
         return True
     lines = [list(filter(None, row.cells)) for row in file.cells.rows]
     if not _list_neighbours(lines):

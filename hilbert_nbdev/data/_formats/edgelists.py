@@ -211,7 +211,8 @@ def parse_edges(
     if not top.names and top.body and is_timed(top.body):
         widths = range(4, 5)
         note(
-            "The fourth column was taken for times, and not used. If each row is a point, pass kind='features'."
+            "The fourth column was taken for times, and not used. "
+            "If each row is a point, pass kind='features'."
         )
     labels, sources, targets, others = gathered(top.body, rest, Layout(top.names, columns, widths))
     edges = Edges(labels, sources, targets, column_of_numbers(others[0], 1.0), directed=False)

@@ -143,10 +143,12 @@ def read_newick(file: Opened) -> Parsed:
 # %% ../../../nbs/data/formats/newick.ipynb #c1c87b4f
 def read_nexus(file: Opened) -> Parsed:
     dendropy = optional_module("dendropy", "nexus")
+    text = file.text.replace("\xa0", " ")
+    closing = "\n" + "]" * (text.count("[") - text.count("]")) + ";\nend;\n" * 3
     as_written = {"preserve_underscores": True, "case_sensitive_taxon_labels": True}
     taxa, skip = dendropy.TaxonNamespace(is_case_sensitive=True), parts_to_skip(file.options.sheet)
     listed = dendropy.Tree.yield_from_files(
-        [io.StringIO(file.text.replace("\xa0", " "))], "nexus", taxon_namespace=taxa, **as_written
+        [io.StringIO(text + closing)], "nexus", taxon_namespace=taxa, **as_written
     )
     if not (trees := list(islice(listed, skip, skip + 2))):
         raise InputError(

@@ -114,7 +114,7 @@ _BINARY = {
 _SEQUENCES = r">.*\n[a-z*.-]{4,}(\n|$)|@.*\n[a-z]+\n\+|CLUSTAL.*alignment|# STOCKHOLM"
 _METIS = r"(%.*\n)*\d+ \d+.*\n(.*\n)*? *(\d+|(\d+ ){3}.*\d) *\n"  # a line that is no edge
 _UNREAD: dict[str, Test] = {
-    "an XML file": _starts(r"<\?xml|<!doctype|<html"),
+    "an XML file": _starts(r"<\?xml|<!doctype|<html|<[\w:]+\s[^>]*xmlns"),
     "a Graphviz file": _starts(r"((//|#)[^\n]*\s++|/\*.*?\*/\s*+)*+(strict\s+)?(di)?graph\b[^\n]*\s*\{\s"),
     "a JSON file": _starts(r'\[\s*[\[{]|\{\s*"'),
     "a VCF or GFF file": _starts(r"##(fileformat=VCF|gff-version)"),

@@ -161,7 +161,7 @@ class Chunk(NamedTuple):
     def rows(self, width: int = 0) -> list[Row]:
         "Without comments, blank rows, padding, or empty columns to the right of the first `width`."
         if self.delimiter is None:
-            return [Row(number, _words(line)) for number, line in self.lines()]
+            return [Row(number, words) for number, line in self.lines() if (words := _words(line))]
         return _unpadded(_records(self, self.delimiter), width)
 
     def columns(self) -> list[list[str]] | None:
