@@ -190,7 +190,8 @@ def split_header(rows: list[Row], header: bool | None) -> Header:
             f"Line {below[0].line} names one node and a weight, but an edge needs two nodes. "
             "If each row is a point, pass kind='features'."
         )
-    if len(top.others()) > 1 and not top.is_usual():
+    could_be_nodes = [c for c in top.others() if plain(names[c]) not in DISTANCE_NAMES + PAIR_WEIGHT_NAMES]
+    if could_be_nodes and len(top.others()) > 1 and not top.is_usual():
         first, second = (names[c] for c in top.ends)
         note(
             f"The columns {first!r} and {second!r} were taken for the nodes. "
