@@ -77,7 +77,7 @@ def _cells(path: str, name: str | None, encoding: str | None) -> tuple[str, dict
     return header[place], cells
 
 
-def _column(path: str, name: str | None, encoding: str | None) -> Any:
+def _column(path: str, name: str | None, encoding: str | None = None) -> Any:
     import pandas as pd
 
     from hilbert_nbdev.data._formats.text import decimal_mark, is_number, to_number
