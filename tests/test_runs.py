@@ -37,7 +37,8 @@ def finished(output):
 
 
 def read(output):
-    return pd.read_csv(output, keep_default_na=False).drop(columns="seconds")
+    exactly = dict.fromkeys(["stress", "distortion", "near_distortion", "recall", "map", "scale"], float)
+    return pd.read_csv(output, keep_default_na=False, converters=exactly).drop(columns="seconds")
 
 
 @pytest.fixture(scope="module")
