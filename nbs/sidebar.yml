@@ -201,6 +201,7 @@ website:
               - data/formats/samples.ipynb
               - data/formats/bulk.ipynb
               - data/formats/counts.ipynb
+              - data/formats/vectors.ipynb
           - section: Other parts
             contents:
               - base/choices.ipynb

@@ -175,7 +175,7 @@ def test_the_command(club, tmp_path, capsys):
     ]
     assert main([*command, "-o", str(table), "--plot", str(plot), "--best", str(best), "--json"]) == 0
     printed = json.loads(capsys.readouterr().out)
-    written = pd.read_csv(table, sep="\t")
+    written = pd.read_csv(table, sep="\t", converters={"stress": float})
     assert len(written) == 12 and written.stress.tolist() == [row["stress"] for row in printed["table"]]
     assert printed["scores"]["stress"] == written.stress.min() and printed["geometry"] in printed["verdict"]
     assert plt.imread(plot).std() > 0 and pd.read_csv(best).shape == (34, printed["dim"] + 1)

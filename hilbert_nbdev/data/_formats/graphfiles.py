@@ -101,13 +101,14 @@ def read_matrix_market(file: Opened) -> Parsed:
     return Parsed(replace(edges, directed=bool((cells.tocsr() - cells.tocsr().T).count_nonzero())))
 
 # %% ../../../nbs/data/formats/graphfiles.ipynb #85ae3bab
+_WORD = re.compile(r""""([^"]*)"|'([^'"]* [^'"]*)'(?!\S)|(\S+)""")
 _SECTION = re.compile(r"\*(network|vertices|matrix|(arcs|edges)(list)?)")
 
 
 def _sections(text: str) -> list[tuple[Row, list[Row]]]:
     sections: list[tuple[Row, list[Row]]] = []
     for number, line in enumerate(text.split("\n"), 1):
-        words = [a or b for a, b in re.findall(r'"([^"]*)"|(\S+)', line)] if '"' in line else line.split()
+        words = list(map("".join, _WORD.findall(line))) if '"' in line or "'" in line else line.split()
         if words and words[0].startswith("*"):
             title, seen = words[0].lower(), [own.cells[0] for own, _ in sections[:2]]
             if not _SECTION.fullmatch(title) or (title in ("*network", "*vertices") and "*vertices" in seen):
