@@ -34,7 +34,7 @@ class Embedding(Record):
     """Coordinates for labelled points in some geometry, as `embed` and `load` return them.
 
     It cannot be changed, and it can be pickled. Rows of `coords` are not Euclidean vectors unless the
-    geometry is, so measure with `distance`, `pairwise` or `neighbors`.
+    geometry is, so measure with `distance`, `distances_between`, `pairwise` or `neighbors`.
 
     Attributes
     ----------
@@ -91,6 +91,39 @@ class Embedding(Record):
         5.0
         """
         return queries.distance(self, a, b)
+
+    def distances_between(
+        self, sources: Hashable | Iterable[Hashable], targets: Hashable | Iterable[Hashable]
+    ) -> Floats:
+        """The modelled distance of each of many pairs: from the first source to the first target, and so on.
+
+        The answers are approximate. They are the embedding's distances, and may lie above or below the true
+        ones, with no bound. Near pairs tend to have the larger relative errors: see `plot_error_by_distance`.
+
+        Parameters
+        ----------
+        sources
+            The labels of the starts, as a list, an array or a Series; or a single label, for every pair. A
+            tuple is a single label if a point has it. Arrays of integers are the fastest, and the integer 7
+            also finds the label `"7"` of a graph that was read from a file.
+        targets
+            The labels of the ends, likewise. They are paired with `sources` by position. The order of the
+            two matters only in a geometry with direction, such as Funk's.
+
+        Returns
+        -------
+        ndarray
+            Float64, one for each pair, in the data's units; infinite between different pieces of the data.
+
+        Examples
+        --------
+        >>> emb = hb.embed(hb.Dataset([3, 4, 5], labels=["a", "b", "c"]), "euclidean", dim=2)
+        >>> emb.distances_between(["a", "b"], ["b", "c"]).round(1)
+        array([3., 5.])
+        >>> emb.distances_between("a", ["a", "b", "c"]).round(1)
+        array([0., 3., 4.])
+        """
+        return queries.distances_between(self, sources, targets)
 
     def pairwise(self) -> Floats:
         """The modelled distances between all points.
@@ -312,6 +345,38 @@ class Embedding(Record):
         from hilbert_nbdev._plot.diagnostics import plot_shepard
 
         return plot_shepard(self, data, ax)
+
+    def plot_error_by_distance(self, data: Data, ax: Axes | None = None, *, label: str | None = None) -> Axes:
+        """Draw the relative error against the true distance: its mean, and its 99th percentile, dashed.
+
+        It shows at which scales the fit can be trusted. Large data is sampled, the nearest pairs included.
+        It does not apply to a fit by `kl`.
+
+        Parameters
+        ----------
+        data
+            What was fitted, in any form that `embed` takes. It is matched by label. Give a table of
+            features or compositions as a `Dataset`, which knows its metric.
+        ax
+            Where to draw; a new figure by default. Several fits can share one.
+        label
+            The fit's name in the legend. By default, its geometry and dimension.
+
+        Returns
+        -------
+        Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> ax = hb.embed([3, 4, 5], "euclidean", dim=2).plot_error_by_distance([3, 4, 5])
+        >>> ax = hb.embed([3, 4, 5], "euclidean", dim=1).plot_error_by_distance([3, 4, 5], ax, label="line")
+        >>> [text.get_text() for text in ax.get_legend().get_texts()]
+        ['euclidean, dimension 2', 'line', 'mean', '99th percentile']
+        """
+        from hilbert_nbdev._plot.scales import plot_error_by_distance
+
+        return plot_error_by_distance(self, data, ax, label)
 
     def distortion_by_node(self, data: Data) -> Floats:
         """The mean relative error of each point's distances. It does not apply to a fit by `kl`.

@@ -38,7 +38,7 @@ def _pairs(fit: Record, data: Any, most: int) -> Iterator[tuple[Integers, Intege
         for block in source.blocks():
             ends = np.stack([place[block.rows], place[np.ravel(block.columns)]])  # type: ignore[arg-type]
             rows, columns = ends[:, (kept := (ends >= 0).all(0))]
-            fitted = fit.scale * fit._geometry.distance(fit.coords[rows], fit.coords[columns])
+            fitted = fit._paired.distances(rows, columns)
             yield rows, columns, block.targets[kept], fitted[:, None]
         return
     chosen = np.random.default_rng(0).permutation(len(fit))[:most]

@@ -12,12 +12,14 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
+from .numbers import NumberedRows
 from ..fit._losses.loss import Loss
 from ..fit._losses.registry import LOSSES
 from ..fit._problem import Problem, Solution
 from ..geometry._arrays import Floats, Integers
 from ..geometry._spaces.registry import Space
 from ..geometry._tables.flat_index import FlatIndex
+from ..geometry._tables.paired import Paired
 
 # %% ../../nbs/result/record.ipynb #62b53e27
 class Origin(NamedTuple):
@@ -87,6 +89,14 @@ class Record:
     @cached_property
     def _index(self) -> FlatIndex:
         return FlatIndex(self._geometry, self.coords, self.scale)
+
+    @cached_property
+    def _numbered(self) -> NumberedRows:
+        return NumberedRows(self.labels)
+
+    @cached_property
+    def _paired(self) -> Paired:
+        return Paired(self._geometry, self.coords, self.scale)
 
 # %% ../../nbs/result/record.ipynb #db11f906
 def record_of(

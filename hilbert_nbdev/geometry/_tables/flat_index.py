@@ -5,58 +5,57 @@
 # %% auto #0
 __all__ = ['FlatIndex', 'nearest']
 
-# %% ../../../nbs/geometry/tables/flat_index.ipynb #6531b9f4
+# %% ../../../nbs/geometry/tables/flat_index.ipynb #d470608c
 import numpy as np
 
-from ..._base.jit import compiled, inlined
+from ..._base.jit import compiled
 from .._arrays import Floats, Integers
 from .._spaces.registry import Space
 from .blocks import by_blocks
-from .sweep import _larger, _smaller
+from hilbert_nbdev.geometry._tables.formulas import (
+    EUCLIDEAN,
+    HYPERBOLOID,
+    L1,
+    SUMS,
+    formula_of,
+    from_extremes,
+    from_sum,
+    scale_in_place,
+    summed,
+    widened,
+)
 
-# %% ../../../nbs/geometry/tables/flat_index.ipynb #7d176749
-_FORMULAS = ("euclidean", "l1", "hyperboloid", "hilbert", "linf", "funk", "funk, incoming")
-_EUCLIDEAN, _L1, _HYPERBOLOID, _HILBERT, _LINF, _FUNK, _FUNK_INCOMING = range(7)
-_BLOCK, _SUMS = 1024, (_EUCLIDEAN, _L1, _HYPERBOLOID)
+_BLOCK = 1024
 
-
-@inlined
-def _finish(kernel: int, high: Floats, low: Floats, height: float, heights: Floats) -> None:
-    for v in range(len(high)):
-        if kernel == _HILBERT:
-            high[v] -= low[v]
-        elif kernel == _FUNK_INCOMING:
-            high[v] = 0 - low[v]
-        elif kernel == _LINF:
-            high[v] = _larger(0 - low[v], high[v])
-        elif kernel == _EUCLIDEAN:
-            high[v] = np.sqrt(high[v])
-        elif kernel == _HYPERBOLOID:
-            high[v] = np.sqrt(high[v]) * (height * heights[v])
-
-# %% ../../../nbs/geometry/tables/flat_index.ipynb #4b5dbd40
+# %% ../../../nbs/geometry/tables/flat_index.ipynb #538d4aee
 @compiled
 def _measure(kernel: int, points: Floats, block: Floats, start: int, table: Floats, low: Floats) -> None:
     "Fill the table's columns from `start` on. For the hyperboloid, with the sinh of half the distance."
-    width, is_sum = min(block.shape[1], table.shape[1] - start), kernel in _SUMS
+    width, is_sum = min(block.shape[1], table.shape[1] - start), kernel in SUMS
     for row in range(len(points)):
         high = table[row, start : start + width]
         for v in range(width):
             high[v], low[v] = 0 if is_sum else -np.inf, np.inf
-        for c in range(len(block) - (kernel == _HYPERBOLOID)):
+        for c in range(len(block) - (kernel == HYPERBOLOID)):
             x, y = points[row, c], block[c]
-            if kernel == _L1:
+            if kernel == L1:
                 for v in range(width):
-                    high[v] += abs(x - y[v])
+                    high[v] = summed(L1, high[v], x - y[v])
             elif is_sum:
                 for v in range(width):
-                    high[v] += (x - y[v]) ** 2
+                    high[v] = summed(EUCLIDEAN, high[v], x - y[v])
             else:
                 for v in range(width):
-                    high[v], low[v] = _larger(high[v], x - y[v]), _smaller(low[v], x - y[v])
-        _finish(kernel, high, low, points[row, -1], block[-1])
+                    high[v], low[v] = widened(high[v], low[v], x - y[v])
+        height, heights = points[row, -1], block[-1]
+        if not is_sum:
+            for v in range(width):
+                high[v] = from_extremes(kernel, high[v], low[v])
+        elif kernel != L1:
+            for v in range(width):
+                high[v] = from_sum(kernel, high[v], height * heights[v])
 
-# %% ../../../nbs/geometry/tables/flat_index.ipynb #fe9da6e4
+# %% ../../../nbs/geometry/tables/flat_index.ipynb #f8b62f18
 class FlatIndex:
     "Measures `scale` times the geometry's distance between any points and the rows of `coords`."
 
@@ -68,17 +67,14 @@ class FlatIndex:
     def table(self, points: Floats, incoming: bool = False) -> Floats:
         "A row for each of `points`, with the distances from it; or to it, if `incoming`."
         geometry = self._geometry
-        if geometry.kernel not in _FORMULAS:
+        if (kernel := formula_of(geometry, incoming)) is None:
             between = (lambda x, y: geometry.distance(y, x)) if incoming else geometry.distance
             return np.asarray(self._scale * by_blocks(between, points, self._coords))
-        kernel = _FORMULAS.index(geometry.kernel) + (incoming and not geometry.symmetric)
         table, low = np.empty((len(points), len(self._coords))), np.empty(_BLOCK)
         points = np.array(geometry.prepare(points), order="C")
         for number, block in enumerate(self._blocks):
             _measure(kernel, points, block, number * _BLOCK, table, low)
-        if kernel == _HYPERBOLOID:
-            np.arcsinh(table, out=table)
-        table *= self._scale * (2 if kernel == _HYPERBOLOID else 1)
+        scale_in_place(kernel, table, self._scale)
         return table
 
 # %% ../../../nbs/geometry/tables/flat_index.ipynb #d06e8c32
