@@ -13,7 +13,7 @@ import sys
 from typing import TextIO
 
 # %% ../../nbs/cli/messages.ipynb #7b72d5c7
-_VALUED = "kind format geometry loss solver scale edge_weights walk_steps holdout "
+_VALUED = "kind format geometry loss solver scale edge_weights walk_steps holdout near n_neighbors "
 _VALUED += "weight names nodes samples sheet encoding metric zeros"
 _SWITCHES = {
     "Dataset.symmetrized()": "--symmetrize",

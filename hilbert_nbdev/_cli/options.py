@@ -31,6 +31,13 @@ def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     return command
 
 
+def _add_text(add: Any) -> None:
+    add("--header", action=argparse.BooleanOptionalAction, help="whether there is one (default: inferred)")
+    tagged = "whether a line like '#snow ann' is a comment (default: inferred)"
+    add("--comments", action=argparse.BooleanOptionalAction, help=tagged)
+    add("--encoding", help="such as cp1251 (default: Unicode, or else Windows-1252)")
+
+
 def _add_file(command: argparse.ArgumentParser, *names: str) -> None:
     add = command.add_argument_group("input").add_argument
     add(
@@ -40,10 +47,7 @@ def _add_file(command: argparse.ArgumentParser, *names: str) -> None:
     )
     add("--kind", help=f"{_listed(Kind)} (default: inferred)")
     add("--format", help=f"{_listed(FormatName)} (default: found from the content)")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether there is one (default: inferred)")
-    tagged = "whether a line like '#snow ann' is a comment (default: inferred)"
-    add("--comments", action=argparse.BooleanOptionalAction, help=tagged)
-    add("--encoding", help="such as cp1251 (default: Unicode, or else Windows-1252)")
+    _add_text(add)
     add("--sheet", help="of a workbook; or the number of a graph or a tree (default: the first)")
     add("--names", metavar="NAME", help="the column or attribute with the labels (default: inferred)")
     add("--no-names", dest="names", action="store_false", help="number the rows, or keep the nodes' ids")
@@ -69,6 +73,8 @@ def _add_input(command: argparse.ArgumentParser) -> Any:
     _add_file(command)
     add = command.add_argument_group("fit").add_argument
     add("--loss", help=f"{_listed(LossName)} (default: stress, or kl for similarities)")
+    add("--near", type=float, help="for distortion: from 0 to 1, how much to attend to near pairs")
+    add("--n-neighbors", type=int, metavar="K", help="for neighbors on a table: how many each point has")
     add("--effort", type=float, help="multiplies the number of steps (default: 1)")
     add("--walk-steps", type=int, metavar="STEPS", help="for kl on a graph (default: 5)")
     add("--scale", type=float, help="fixes the scale of funk or hyperboloid (default: fitted)")
@@ -114,11 +120,28 @@ def _add_neighbors(command: argparse.ArgumentParser) -> None:
     _add_raw_labels(add)
 
 
+def _add_query(command: argparse.ArgumentParser) -> None:
+    command.add_argument("file", metavar="EMBEDDING", help=_SAVED)
+    add = command.add_argument_group("input").add_argument
+    lines = "a source, a target and perhaps the true distance on each line; - for standard input"
+    add("pairs", metavar="PAIRS", help=lines)
+    _add_text(add)
+    add("--sheet", help="of a workbook (default: the first)")
+    add("--weight", metavar="NAME", help="the column with the true distances (default: inferred)")
+    add = command.add_argument_group("output").add_argument
+    table = "a .csv or .tsv file; - for CSV on standard output (default: TSV on standard output)"
+    add("-o", "--output", metavar="FILE", help=table)
+    _add_raw_labels(add)
+
+
 def _add_plot(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("file", metavar="EMBEDDING", help=_SAVED)
     add("-o", "--output", metavar="FILE", required=True, help="a .png, .svg or .pdf file")
-    add("--view", help="plane (default), triangle or history; with --data, also shepard or distortion")
+    add(
+        "--view",
+        help="plane (default), triangle or history; with --data: shepard, distortion or error-by-distance",
+    )
     add("--labels", nargs="*", metavar="LABEL", help="name these points, or all")
     add("--color", metavar="NAME", help="a node attribute of --data, degree, or a column of --attributes")
     add("--attributes", metavar="FILE", help="a table with a header, and labels in its first column")
@@ -162,6 +185,7 @@ def new_parser() -> argparse.ArgumentParser:
     _add_embed(_command(commands, "embed", "Fit coordinates to a graph or a matrix, and print their scores."))
     _add_compare(_command(commands, "compare", "Fit every geometry to a file, and say which fits best."))
     _add_neighbors(_command(commands, "neighbors", "List the nearest points in a saved embedding."))
+    _add_query(_command(commands, "query", "Give the approximate distance of each pair in a file."))
     _add_plot(_command(commands, "plot", "Draw a saved embedding, or its errors."))
     _add_reproduce(_command(commands, "reproduce", "Run the experiments of Nielsen and Sun (2023)."))
     return parser

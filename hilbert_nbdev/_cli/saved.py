@@ -10,7 +10,7 @@ import json
 import sys
 from collections.abc import Hashable
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias, get_args
 
 import hilbert_nbdev as hb
 from .._base.arguments import Unsaid, one_of, warn
@@ -92,10 +92,13 @@ def _column(path: str, name: str | None, encoding: str | None) -> Any:
     return column if words else column.map(partial(to_number, mark=decimal_mark(column)))
 
 # %% ../../nbs/cli/saved.ipynb #7211878e
+_View: TypeAlias = Literal["plane", "triangle", "shepard", "distortion", "error-by-distance", "history"]
+
+
 def plot(
     file: str,
     output: str,
-    view: Literal["plane", "triangle", "shepard", "distortion", "history"] = "plane",
+    view: _View = "plane",
     data: str | None = None,
     attributes: str | None = None,
     **options: Any,
@@ -103,7 +106,7 @@ def plot(
     from hilbert_nbdev._plot.curves import save_figure
 
     check_outputs([path for path in (file, data, attributes) if path], (output, PICTURES))
-    one_of("view", view, ("plane", "triangle", "shepard", "distortion", "history"))
+    one_of("view", view, get_args(_View))
     encoding = options.get("encoding")
     fit, dataset = hb.load(file), None if data is None else read_data(data, options)
     if view in ("plane", "triangle"):
@@ -121,6 +124,4 @@ def plot(
         return save_figure(fit.plot_history, output)
     if dataset is None:
         raise InputError(f"--view {view} needs the data that was fitted: add --data FILE.")
-    save_figure(
-        partial(fit.plot_shepard if view == "shepard" else fit.plot_distortion, dataset), output, (6.5, 5.5)
-    )
+    save_figure(partial(getattr(fit, "plot_" + view.replace("-", "_")), dataset), output, (6.5, 5.5))

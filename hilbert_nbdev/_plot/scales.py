@@ -12,7 +12,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, LogFormatter
 
 from .diagnostics import _pairs
 from .._result.record import Record
@@ -31,10 +31,10 @@ def _ranks(rows: int, width: int, rng: np.random.Generator) -> tuple[Integers, I
 def _sample(fit: Record, data: Any) -> Floats:
     "Three rows: true distances, relative errors and weights."
     rng, parts = np.random.default_rng(0), []
-    for _, columns, true, fitted in _pairs(fit, data, int(np.clip(2**25 // len(fit), 128, 2048))):
+    for _, columns, true, fitted in _pairs(fit, data, int(np.clip(2**25 // len(fit), 128, 1024))):
         weights = np.ones(1, np.int64)
         if columns is None:
-            ranks, weights = _ranks(*true.shape, rng)
+            ranks, weights = _ranks(len(true), len(fit), rng)
             kept = np.take_along_axis(np.argsort(true, axis=1), ranks, 1)
             true, fitted = (np.take_along_axis(own, kept, 1) for own in (true, fitted))
         counts = (true > 0) & np.isfinite(true) & np.isfinite(fitted)
@@ -62,16 +62,25 @@ def error_by_distance(fit: Record, data: Any) -> Floats:
     return np.array(bins).T
 
 # %% ../../nbs/plot/scales.ipynb #c7c80772
+def _dress(ax: Axes) -> None:
+    ax.set(xlabel="distance in the data", ylabel="relative error (%)", xscale="log")
+    ax.set_yscale("symlog", linthresh=0.1, linscale=0.5)
+    low, high = ax.dataLim.intervaly  # of every fit so far
+    bottom = 0 if low < 0.1 else 10 ** np.floor(np.log10(low))
+    ax.set_ylim(bottom, 10 ** (1 + np.floor(np.log10(max(high, 0.01)))))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    ax.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.8)))
+
+
 def plot_error_by_distance(fit: Record, data: Any, ax: Axes | None, label: str | None) -> Axes:
     distances, means, worst = error_by_distance(fit, data)
     ax = ax or plt.subplots(figsize=(5.5, 3.8), layout="constrained")[1]
     name = f"{fit.geometry}, dimension {fit.dim}" if label is None else str(label)
     (line,) = ax.plot(distances, 100 * means, marker="o", markersize=3, label=name)
-    style: Any = {"linestyle": "--", "linewidth": 1, "marker": "_"}
+    style: Any = {"linestyle": "--", "linewidth": 1, "marker": "_" if len(worst) == 1 else ""}
     ax.plot(distances, 100 * worst, color=line.get_color(), **style)
-    ax.set(xlabel="distance in the data", ylabel="relative error (%)", xscale="log")
-    ax.set_yscale("symlog", linthresh=0.1, linscale=0.3)
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    _dress(ax)
     keys = [
         Line2D([], [], color="0.3", label="mean"),
         Line2D([], [], color="0.3", label="99th percentile", **style),

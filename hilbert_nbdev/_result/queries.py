@@ -62,9 +62,9 @@ def _row_or_spelled(fit: Record, label: Any) -> int:
 
 def _rows_of(fit: Record, labels: Any) -> Integers:
     "`labels` is a list, or an array with one axis."
-    if (numbers := _as_numbers(labels)) is not None:
-        if (rows := fit._numbered.of(numbers)).min(initial=0) >= 0:
-            return rows
+    numbers = _as_numbers(labels)
+    if numbers is not None and (rows := fit._numbered.of(numbers)).min(initial=0) >= 0:
+        return rows
     labels = labels.tolist() if isinstance(labels, np.ndarray) else labels
     try:
         return np.fromiter(map(fit._rows.__getitem__, labels), np.int64, len(labels))
