@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -54,10 +55,8 @@ def python(folder: str, code: str) -> Row:
 
 def warm_up(folder: str) -> None:
     python(folder, "import hilbert_nbdev as hb; hb.embed([[1], [2], [4]], kind='features', sampled=True)")
-    python(
-        folder,
-        "import hilbert_nbdev as hb; hb.embed([(0, 1, 1), (1, 2, 1), (2, 3, 1), (3, 4, 2)], kind='pairs', sampled=True)",
-    )
+    path = [(0, 1, 1), (1, 2, 1), (2, 3, 1), (3, 4, 2)]
+    python(folder, f"import hilbert_nbdev as hb; hb.embed({path}, kind='pairs', sampled=True)")
 
 
 def result(folder: str, name: str) -> tuple[Any, bool]:
@@ -97,7 +96,7 @@ def table(_: Any) -> Iterator[Row]:
 
 def pairs(_: Any) -> Iterator[Row]:
     call = "import hilbert_nbdev as hb; hb.embed('pairs.csv', 'euclidean', 2, kind='pairs').save('out.npz')"
-    flags = "--kind pairs --geometry euclidean --dim 2 -o out.npz".split()
+    flags = ["--kind=pairs", "--geometry=euclidean", "--dim=2", "--output=out.npz"]
     for n in (2000, 10_000, 100_000):
         points = np.random.default_rng(0).random((n, 2))
         distances, others = KDTree(points).query(points, k=range(2, 12))
@@ -128,8 +127,8 @@ def sampling(_: Any) -> Iterator[Row]:
             data, row = hb.Dataset(values, kind), {"n": n, "kind": kind}
             for way in ("dense", "sampled"):
                 fit, row[f"{way} seconds"] = timed(
-                    lambda: hb.embed(data, sampled=way == "sampled", progress=False)
-                )  # noqa: B023
+                    partial(hb.embed, data, sampled=way == "sampled", progress=False)
+                )
                 row[way] = float(np.mean((fit.pairwise() - data.distances()) ** 2))
             yield row
 

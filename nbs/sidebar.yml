@@ -8,6 +8,7 @@ website:
         contents:
           - tutorials/first_embedding.ipynb
           - tutorials/which_geometry.ipynb
+          - tutorials/roads.ipynb
           - tutorials/new_points.ipynb
           - tutorials/neighbours.ipynb
           - tutorials/pictures.ipynb
@@ -40,6 +41,7 @@ website:
       - section: Results
         contents:
           - results/benchmarks.ipynb
+          - results/roads.ipynb
           - results/queries.ipynb
           - results/study.ipynb
           - results/fairness.ipynb
@@ -71,12 +73,14 @@ website:
             contents:
               - result/record.ipynb
               - result/queries.ipynb
+              - result/numbers.ipynb
               - result/newcomers.ipynb
               - data/newpoints.ipynb
               - clustering.ipynb
               - plot/points.ipynb
               - plot/colours.ipynb
               - plot/diagnostics.ipynb
+              - plot/scales.ipynb
               - estimator.ipynb
               - nn.ipynb
           - section: Comparing
@@ -107,6 +111,7 @@ website:
               - fit/losses/custom.ipynb
               - fit/losses/registry.ipynb
               - fit/scores.ipynb
+              - fit/near_scores.ipynb
           - section: Sources
             contents:
               - data/sources/source.ipynb
@@ -139,6 +144,13 @@ website:
               - fit/numba/by_rows.ipynb
               - fit/numba/streaming.ipynb
               - fit/numba/by_pairs.ipynb
+          - section: Near pairs
+            contents:
+              - fit/multiscale.ipynb
+              - fit/sweeps.ipynb
+              - fit/stages.ipynb
+              - fit/numba/multiscale.ipynb
+              - fit/torch/multiscale.ipynb
           - section: Placing new points
             contents:
               - fit/transform/placing.ipynb
@@ -160,7 +172,9 @@ website:
               - geometry/tables/blocks.ipynb
               - geometry/tables/recompute.ipynb
               - geometry/tables/sweep.ipynb
+              - geometry/tables/formulas.ipynb
               - geometry/tables/flat_index.ipynb
+              - geometry/tables/paired.ipynb
               - geometry/centres.ipynb
           - section: Data
             contents:
@@ -168,6 +182,7 @@ website:
               - data/matrices.ipynb
               - data/graphs.ipynb
               - data/paths.ipynb
+              - data/nearby.ipynb
               - data/similarities.ipynb
           - section: Kinds of data
             contents:
@@ -210,6 +225,7 @@ website:
               - cli/options.ipynb
               - cli/messages.ipynb
               - cli/saved.ipynb
+              - cli/query.ipynb
               - result/display.ipynb
               - plot/curves.ipynb
               - cli/demo.ipynb

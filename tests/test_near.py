@@ -144,6 +144,12 @@ def test_near_applies_to_one_way_streets_pair_lists_and_an_own_geometry():
         assert near.scores["near_distortion"] < 0.97 * plain.scores["near_distortion"]
 
 
+def test_a_fine_fit_is_not_spoiled_by_refitting_it():
+    fine = hb.embed(TOWN, dim=31, loss="distortion", effort=0.3)
+    again = hb.embed(TOWN, dim=31, loss="distortion", effort=0.1, init=fine).scores
+    assert all(again[name] < 1.1 * fine.scores[name] for name in ("distortion", "near_distortion"))
+
+
 @pytest.mark.parametrize("share", [0.1, 0.6, 0.97, 1])
 @pytest.mark.parametrize("data", [TOWN, VILLAGE], ids=["from noise", "refined"])
 def test_either_stage_resumes_to_the_same_digits(tmp_path, data, share):

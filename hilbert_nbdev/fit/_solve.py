@@ -29,7 +29,7 @@ from ._numba.multiscale import SweepEngine
 from ._numba.streaming import StreamingEngine
 from ._problem import Problem, Schedule, Solution
 from ._scores import measure
-from ._stages import fit_in_stages
+from ._stages import Sweeper, fit_in_stages
 from ._sweeps import near_weight
 from .paper import PaperRecipe, _follow
 from .progress import _Monitor
@@ -74,18 +74,18 @@ class Solver:
 
         return ENGINES[problem.source.access](problem, self.device)
 
+    def sweeper(self, problem: Problem) -> Sweeper:
+        if self.is_compiled(problem.geometry, problem.loss):
+            return Sweeper(problem, SweepEngine, self.threads, self.threads)
+        from hilbert_nbdev.fit._torch.multiscale import TorchSweepEngine
+
+        return Sweeper(problem, TorchSweepEngine, self.device, self.threads)
+
     def run(self, problem: Problem, schedule: Schedule, monitor: _Monitor) -> Solution:
         if problem.near is not None and problem.source.access == Access.PAIRS:
             problem = replace(problem, source=problem.source.favouring_near(near_weight(problem.near)))
         elif problem.near is not None:
-            sweeps: tuple[Any, Any] = (SweepEngine, self.threads)
-            if not self.is_compiled(problem.geometry, problem.loss):
-                from hilbert_nbdev.fit._torch.multiscale import TorchSweepEngine
-
-                sweeps = (TorchSweepEngine, self.device)
-            return fit_in_stages(
-                problem, partial(self.engine, problem), *sweeps, self.threads, schedule, monitor
-            )
+            return fit_in_stages(self.sweeper(problem), partial(self.engine, problem), schedule, monitor)
         return anneal(problem, self.engine(problem), schedule, monitor)
 
 # %% ../../nbs/fit/solve.ipynb #7a4cf0e8

@@ -44,7 +44,8 @@ def _cells(chunk: Chunk, line: str) -> list[str]:
 
 
 def _tagged(text: str, chunk: Chunk, rows: list[Row]) -> list[Row]:
-    last, line, counted, tagged = max(text.rfind("#"), text.rfind("%")), 1, 0, list[Row]()
+    last, line, counted = max(text.rfind("#"), text.rfind("%")), 1, 0
+    tagged: list[Row] = []
     for found in _TAGGED.finditer(text, 0, text.find("\n", max(last, 0)) + 1 or len(text)):
         line, counted = line + text.count("\n", counted, found.start()), found.start()
         cells = _cells(chunk, found[0]) if len(tagged) < 10_000 else tagged[-1].cells  # enough to judge by
