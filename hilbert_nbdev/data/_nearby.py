@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from .._base.jit import compiled
-from ._paths import _drop_first, _sift_up
+from ._paths import _drop_first, _sift_up, renumbered
 from ..geometry._arrays import Array, Floats, Integers
 
 # %% ../../nbs/data/nearby.ipynb #56f8c50a
@@ -46,7 +46,7 @@ def _search_nearby(
 # %% ../../nbs/data/nearby.ipynb #49f6be04
 def nearby(lengths: sparse.csr_array, most: int) -> Callable[[Integers], tuple[Array, Floats]]:
     "A function from nodes to the `most` nearest of each, itself first, and their distances; inf for none."
-    n = lengths.shape[0]
+    n, (lengths, old, new) = lengths.shape[0], renumbered(lengths)
     rows = np.arange(n).repeat(np.diff(lengths.indptr))
     order = np.lexsort((np.random.default_rng(0).random(len(rows)), lengths.data, rows))
     edges = (
@@ -59,7 +59,7 @@ def nearby(lengths: sparse.csr_array, most: int) -> Callable[[Integers], tuple[A
         found, distances = np.zeros((len(points), most), np.int32), np.full((len(points), most), np.inf)
         keys, reached = np.empty((2, most + 2))
         scratch = (np.zeros(n, np.int32), keys, *np.empty((3, most + 2), np.int64), reached)
-        _search_nearby(edges, points, found, distances, scratch)
-        return found, distances
+        _search_nearby(edges, new[points], found, distances, scratch)
+        return old[found], distances
 
     return search

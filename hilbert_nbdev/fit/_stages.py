@@ -44,7 +44,7 @@ class SweepEngine(Protocol):
 
 
 def _round_length(problem: Problem) -> int:
-    return min(problem.source.reuse, 4) * ROUND_ROWS // FAR_STEPS
+    return min(problem.source.reuse, 8 if problem.n > 50_000 else 4) * ROUND_ROWS // FAR_STEPS
 
 
 def _rounds(
@@ -81,7 +81,7 @@ class Sweeper:
         return near_partners(self.problem, self._threads)
 
     def count(self, effort: float, is_cold: bool) -> int:
-        full = 6000 * min(1, (10_000 / self.problem.n) ** 0.45) * self._engine.work
+        full = 6000 * min(1, (10_000 / self.problem.n) ** 0.5) * self._engine.work
         return max(1, round(effort * full / (1 if is_cold else 3)))
 
     def noise(self, seed: int) -> Floats:

@@ -32,7 +32,7 @@ class Partners(NamedTuple):
 
 
 def _draw(side: Source, unit: float, threads: int | None, into: Partners) -> None:
-    slots, most = into.points.shape[1], int(np.clip(2**28 // side.n, 128, 1024))
+    slots, most = into.points.shape[1], int(np.clip(2**26 // side.n, 64, 1024))
     search = side.nearby(most)
 
     def draw(part: slice) -> None:
