@@ -27,6 +27,7 @@ class Origin(NamedTuple):
     directed: bool = True  # False only where the data is known to be undirected
     heat_width: float | None = None
     estimated_from: int | None = None
+    n_neighbors: int | None = None
 
 
 _UNKNOWN = Origin()
@@ -93,6 +94,8 @@ def record_of(
     problem: Problem, solution: Solution, labels: tuple[Hashable, ...], edge_weights: str
 ) -> Record:
     source, loss, (coords, scale, history, scores) = problem.source, problem.loss, solution
-    origin = Origin(edge_weights, source.directed, source.heat_width, source.estimated_from)
+    origin = Origin(
+        edge_weights, source.directed, source.heat_width, source.estimated_from, source.n_neighbors
+    )
     private = (problem.geometry, scores or {}, problem.pieces, origin, None if loss.name in LOSSES else loss)
     return Record(coords, labels, scale, problem.dim, loss.name, history, *private)

@@ -30,6 +30,9 @@ class Problem:
     pieces: Integers | None = None  # each point's connected component, if there are several
     completion: Source | None = None  # shortest paths to start from
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "loss", self.loss.in_dimension(self.dim))
+
     @property
     def n(self) -> int:
         return self.source.n

@@ -123,6 +123,7 @@ class Source(_Readable):
     directed = False  # the targets differ from their transpose
     graph: sparse.csr_array | None = None  # edge lengths, if the data is a graph
     heat_width: float | None = None  # if the targets are a heat kernel
+    n_neighbors: int | None = None  # if the targets are each point's nearest
     estimated_from: int | None = None  # how many rows give the scores, if not all
     reuse = 1  # how many steps use a streamed row
 

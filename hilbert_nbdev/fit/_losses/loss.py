@@ -31,9 +31,11 @@ class Loss(ABC):
     name: str
     meaning: str  # for a reader of the score
     is_softmax = False
+    is_contrastive = False  # a softmax for each true neighbour, against the points that are not neighbours
     has_kink = False  # `rows` smooths it, if `huber` is given
+    tail = 0.0  # under a contrastive loss, the power by which affinities fall
     unit_power = 0  # the loss is in this power of the data's unit
-    work = 1  # multiplies the default number of steps
+    work = 1.0  # multiplies the default number of steps
     exact_below = 0.0  # in mean distances: a fit that is better counts as exact
     format = ".4g"
     also_scored: tuple[str, ...] = ("stress", "distortion")
@@ -52,6 +54,10 @@ class Loss(ABC):
 
     def in_unit(self, unit: float) -> "Loss":
         "The loss for distances that were divided by `unit`, up to a factor."
+        return self
+
+    def in_dimension(self, dim: int) -> "Loss":
+        "The loss for a space of this dimension."
         return self
 
     def check(self, source: Source) -> None:  # noqa: B027
