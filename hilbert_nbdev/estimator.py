@@ -18,14 +18,15 @@ from ._base.arguments import one_of, whole_number
 from ._base.limits import require_memory
 from .data._kinds import compositions, features
 from .data._kinds.compositions import SIMPLEX_METRICS
-from .data._kinds.form import Given, Request
+from .data._kinds.form import Given
 from .data._kinds.square import is_mapped
 from .data._matrices import is_sparse
 from .data._sources.source import row_slices
 from .data.dataset import Dataset
 from .embedding import Embedding
 from .errors import InputError
-from .fit._losses.registry import AnyLoss
+from .fit._losses.registry import AnyLoss, as_loss
+from .fit._setup import Options, is_sampled
 from .geometry._arrays import Floats, Integers
 from .geometry._spaces.custom import AnyGeometry, as_space
 from .recipes import embed
@@ -86,14 +87,14 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     geometry
         `hilbert`, `funk`, `aitchison`, `euclidean`, `l1`, `linf`, `hyperboloid` or your own, as for `embed`.
     loss
-        `stress`, `distortion`, `kl` or your own, as for `embed`.
+        `stress`, `distortion`, `kl`, `neighbors` or your own, as for `embed`.
     metric
         Between rows: one of SciPy's, a function, `hilbert`, `funk`, `aitchison` or `precomputed`.
     random_state
         A seed or a `RandomState`; None for a new result each time.
     output
         `coordinates`, or `distances`: the modelled ones, to the training points.
-    effort, zeros, sampled
+    effort, zeros, sampled, n_neighbors
         As for `embed`.
 
     Attributes
@@ -124,10 +125,11 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         effort: float = 1.0,
         zeros: str | None = None,
         sampled: bool | None = None,
+        n_neighbors: int | None = None,
     ) -> None:
         self.n_components, self.geometry, self.loss, self.metric = n_components, geometry, loss, metric
         self.random_state, self.output, self.effort, self.zeros = random_state, output, effort, zeros
-        self.sampled = sampled
+        self.sampled, self.n_neighbors = sampled, n_neighbors
 
     def _rows(self, X: Any, reset: bool) -> Any:
         given = self.metric == "precomputed"
@@ -171,7 +173,7 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             seed = int.from_bytes((seed or np.random.default_rng()).bytes(4))
         dim, seed = whole_number("n_components", self.n_components, 1), whole_number("random_state", seed, 0)
         self._table = table = None if self.metric == "precomputed" else _table(rows, self.metric, self.zeros)
-        if table and (table.is_large(Request()) if self.sampled is None else self.sampled):
+        if table and is_sampled(table, as_loss(self.loss or "stress"), Options(sampled=self.sampled)):
             data, twins = Dataset(table), _first_twins(table)
         else:
             require_memory(
@@ -192,6 +194,7 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             seed=seed,
             effort=self.effort,
             sampled=self.sampled,
+            n_neighbors=self.n_neighbors,
             progress=False,
         )
         self.embedding_ = self.result_.coords[twins]

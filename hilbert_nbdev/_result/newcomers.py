@@ -16,9 +16,11 @@ from .queries import row_of
 from .record import Record
 from ..data._newpoints import Known, known_rows
 from ..data._similarities import heat
+from ..data._sources.neighbours import RANK_POWER
 from ..errors import DivergenceError, InputError
 from ..fit._transform.placing import Placer
 from ..geometry._arrays import Floats, Integers
+from ..geometry._tables.flat_index import nearest
 from ..runs._workers import check_workers, results
 
 # %% ../../nbs/result/newcomers.ipynb #e22a1125
@@ -61,6 +63,15 @@ def _chances(fit: Record, row: Known, kind: str) -> Known:
     )
     return Known(np.arange(len(values)), values)
 
+
+def _neighbours(fit: Record, row: Known, kind: str) -> Known:
+    remoteness = row.values if kind == "distances" else np.where(row.values > 0, -row.values, np.inf)
+    if count := fit._origin.n_neighbors:
+        places = nearest(remoteness, count)
+        return Known(row.columns[places], (1.0 + np.arange(len(places))) ** RANK_POWER)
+    linked = remoteness < (2 * remoteness.min() if kind == "distances" else 0)
+    return Known(row.columns[linked], np.ones(linked.sum()))
+
 # %% ../../nbs/result/newcomers.ipynb #6dc9ba15
 def _place_batch(placer: Placer, job: dict[str, Any]) -> dict[str, Any]:
     return {"coords": [placer.place(*row) for row in job["rows"]]}
@@ -102,7 +113,8 @@ def transform(
             coords[number] = fit.coords[twins[0]]
             continue
         row = row if fit._pieces is None else _in_one_piece(row, fit._pieces, 1 if are_distances else -1)
-        waiting[number] = (_chances(fit, row[0], kind), _NOTHING) if fit._loss.is_softmax else row
+        targets = _neighbours if fit._loss.is_contrastive else _chances
+        waiting[number] = (targets(fit, row[0], kind), _NOTHING) if fit._loss.is_softmax else row
     placer = Placer(
         fit._geometry, fit.dim, fit._loss, fit.coords, fit.scale, positive_number("effort", effort)
     )

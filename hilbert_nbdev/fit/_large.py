@@ -35,7 +35,7 @@ def with_small_pieces(
 
 # %% ../../nbs/fit/large.ipynb #0913620a
 def stretched(problem: Problem, solution: Solution) -> Solution:
-    if problem.scale:
+    if problem.scale or problem.loss.is_contrastive:
         return solution
     factors = 1.06 ** np.arange(-5, 16)
     losses = np.zeros(len(factors))

@@ -77,18 +77,28 @@ def _pair_weights(given: Any, labels: matrices.Labels, loss: Loss) -> Floats:
 
 
 def is_sampled(form: Form, loss: Loss, options: Options) -> bool:
+    if loss.is_contrastive:  # which never needs all pairs
+        return True
     return form.is_large(Request(loss.is_softmax)) if options.sampled is None else bool(options.sampled)
 
 
 def make_source(form: Form, loss: Loss, keep_direction: bool | None, options: Options) -> Source:
     request = Request(
-        loss.is_softmax,
+        loss.is_softmax and not loss.is_contrastive,
         keep_direction,
         options.edge_weights,
         options.walk_steps,
         options.threads,
         options.n_neighbors,
     )
+    if loss.is_contrastive:
+        if options.needs_all_pairs or options.pair_weights is not None:
+            raise InputError(
+                f"pair_weights and a PaperRecipe need all pairs, so they do not apply to {loss.name}."
+            )
+        return form.neighbours(request)
+    if options.n_neighbors is not None:
+        raise InputError(f"n_neighbors applies to loss='neighbors', not to {loss.name}.")
     if is_sampled(form, loss, options):
         return form.sampled(request)
     n, given = len(form.labels), options.pair_weights

@@ -15,6 +15,8 @@ from scipy import sparse
 from .form import Form, Given, Request, as_sampled
 from .square import is_mapped
 from .._matrices import Labels, checked_labels, is_frame, is_sparse, to_floats
+from .._sources.nearest import nearest_rows, neighbour_count
+from .._sources.neighbours import from_ranks
 from .._sources.source import Source, row_slices
 from .._sources.table import Metric, TableRows
 from ...errors import InputError
@@ -86,6 +88,7 @@ class FeatureMetric:
             getattr(self._metric, "__name__", self._metric),
             _spread(values, self._metric),
         )
+        self.is_own = callable(metric)  # whatever its name, no library knows it
         self.keeps_sparse = is_sparse(values) and self._metric in ("euclidean", "cosine", "cityblock")
 
     def prepare(self, rows: Any) -> Any:
@@ -152,6 +155,12 @@ class Table(Form):
 
     def sampled(self, request: Request) -> Source:
         return as_sampled(self.table_rows(request.threads), self.labels, request)
+
+    def neighbours(self, request: Request) -> Source:
+        count, source = neighbour_count(request.n_neighbors, len(self.labels)), self.sampled(request)
+        name = "" if getattr(self.metric, "is_own", False) else self.metric.name
+        links = nearest_rows(source, self.values, self.metric, name, count, request.threads)
+        return from_ranks(links, source.directed, count, source.pieces())
 
 
 def form(given: Given) -> Table:

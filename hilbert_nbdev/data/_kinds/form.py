@@ -17,6 +17,8 @@ from .._graphs import Edges
 from .._matrices import Labels, asymmetric_cell, symmetric
 from .._similarities import heat_kernel, heat_width
 from .._sources.matrix import MOST_DENSE, Matrix
+from .._sources.nearest import nearest_in, neighbour_count
+from .._sources.neighbours import from_ranks
 from .._sources.source import Source
 from .._sources.streamed import ArrayRows, Probabilities
 from ...geometry._arrays import Floats, Integers
@@ -97,3 +99,8 @@ class Form(ABC):
 
     def sampled(self, request: Request) -> Source:
         return as_sampled(ArrayRows(self.distances(request.edge_weights)), self.labels, request)
+
+    def neighbours(self, request: Request) -> Source:
+        count = neighbour_count(request.n_neighbors, len(self.labels))
+        source = self.sampled(request) if self.is_large(request) else self.stored(request)
+        return from_ranks(nearest_in(source, count), source.directed, count, source.pieces())

@@ -21,6 +21,9 @@ from .form import Form, Given, Request
 from .._paths import shortest_paths
 from .._similarities import random_walk
 from .._sources.matrix import Matrix
+from .._sources.nearest import nearest_in, neighbour_count
+from .._sources.neighbours import Neighbours, from_ranks
+from .._sources.pair_list import Cells, PairList
 from .._sources.paths import ShortestPaths
 from .._sources.source import Source, components
 from .._sources.walks import Walks
@@ -82,6 +85,17 @@ class Graph(Form):
                 f"No sampled walk of {request.walk_steps} steps ends at another node; try walk_steps=1."
             )
         return walks
+
+    def neighbours(self, request: Request) -> Source:
+        (lengths, directed), n = self._lengths(request), len(self.labels)
+        if lengths.nnz < n * (n - 1) or n < 3 or np.ptp(lengths.data) == 0:
+            links = lengths.copy()
+            links.data[:] = 1
+            return Neighbours(links, directed)
+        # Everyone is linked to everyone, so only the lengths can say who is a neighbour.
+        count, cells = neighbour_count(request.n_neighbors, n), lengths.tocoo()
+        listed = PairList(Cells(*np.array(cells.coords, np.int64), cells.data, cells.data), n, directed)
+        return from_ranks(nearest_in(listed, count), directed, count, listed.pieces())
 
 # %% ../../../nbs/data/kinds/graph.ipynb #b1bcdac4
 def is_graph(data: object) -> bool:

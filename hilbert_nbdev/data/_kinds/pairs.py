@@ -18,6 +18,8 @@ from .triples import as_edges
 from .._matrices import Labels, checked_labels
 from .._similarities import heat_kernel, heat_width
 from .._sources.matrix import Matrix
+from .._sources.nearest import nearest_in, neighbour_count
+from .._sources.neighbours import from_ranks
 from .._sources.pair_list import Cells, PairList
 from .._sources.source import Source, components
 from .._sources.streamed import Probabilities
@@ -105,6 +107,12 @@ class Pairs(Form):
         if request.probabilities and source.cells.weights.min(initial=1) < 1:
             raise InputError("The weights of pairs apply to a loss on distances, not to kl.")
         return Probabilities(source, from_distances=True) if request.probabilities else source
+
+    def neighbours(self, request: Request) -> Source:
+        if self._cells.weights.min(initial=1) < 1:
+            raise InputError("The weights of pairs apply to a loss on distances, not to neighbors.")
+        count, source = neighbour_count(request.n_neighbors, self._n), self._listed(request.keep_direction)
+        return from_ranks(nearest_in(source, count), source.directed, count, source.pieces())
 
     def stored(self, request: Request) -> Matrix:
         self.sampled(request)  # for its checks

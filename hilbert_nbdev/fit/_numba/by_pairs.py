@@ -8,7 +8,7 @@ __all__ = ['PairEngine']
 # %% ../../../nbs/fit/numba/by_pairs.ipynb #0dfc430c
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -73,12 +73,13 @@ def _log_total(masses: Singles, scratch: loop.Scratch) -> Lanes:
         sums += load(masses, t) * exp(lowest - load(scratch.slopes, t))
     return log1p(splat(total(sums)) - 1) - lowest
 
-# %% ../../../nbs/fit/numba/by_pairs.ipynb #1b8d0691
+# %% ../../../nbs/fit/numba/by_pairs.ipynb #7129ee11
 class _Setting(NamedTuple):
     scale: float
     temperature: float
     huber: float
     mean_target: float
+    tail: float  # 0 unless the loss is contrastive
 
 
 @inlined
@@ -89,28 +90,74 @@ def _pairs(anchor: Singles, buffer: _Buffer, t: int) -> Pairs:
 
 
 @inlined
-def _compare(
-    task: loop.Task, anchor: Singles, targets: Singles, weights: Singles, buffer: _Buffer, setting: _Setting
-) -> tuple[float, float, float]:
-    scratch, values, counts, stretch = buffer.scratch, splat(0), splat(0), splat(0)
+def _measure(task: loop.Task, anchor: Singles, buffer: _Buffer, setting: _Setting) -> None:
     for t in range(len(buffer.tiles)):
         distance, by_product = forward(task.kernel, _pairs(anchor, buffer, t), setting.scale)
-        store(scratch.distances, t, distance)
-        store(scratch.by_products, t, by_product)
+        store(buffer.scratch.distances, t, distance)
+        store(buffer.scratch.by_products, t, by_product)
+
+
+@inlined
+def _weigh(
+    task: loop.Task, targets: Singles, weights: Singles, scratch: loop.Scratch, setting: _Setting
+) -> tuple[float, float]:
+    "Turn the distances in `scratch` into slopes, and return the loss and its count."
+    values, counts = splat(0), splat(0)
     log_total = _log_total(weights, scratch) if task.is_softmax else splat(0)
-    for t in range(len(buffer.tiles)):
-        found = Measured(load(scratch.distances, t), load(scratch.by_products, t))
-        target, weight = setting.mean_target * load(targets, t), load(weights, t)
-        value, count, slope = loss_and_slope(
-            task.loss, found.distance, target, setting.huber, log_total, weight
+    for t in range(len(targets) // WIDTH):
+        distance, target, weight = (
+            load(scratch.distances, t),
+            setting.mean_target * load(targets, t),
+            load(weights, t),
         )
+        value, count, slope = loss_and_slope(task.loss, distance, target, setting.huber, log_total, weight)
         if task.is_softmax:
             value = if_less(0, target, value + target * log1p(target / weight - 1), 0)  # with the entropy
         else:
             value, count, slope = weight * value, weight * count, weight * slope
+        store(scratch.slopes, t, slope)
+        values, counts = values + value, counts + count
+    return total(values), total(counts)
+
+# %% ../../../nbs/fit/numba/by_pairs.ipynb #0b66f302
+@inlined
+def _contrast(
+    task: loop.Task, targets: Singles, masses: Singles, scratch: loop.Scratch, tail: float
+) -> tuple[float, float]:
+    others, shares, affinity, steepness = splat(0), load(targets, 0), splat(1), splat(0)
+    for t in range(len(targets) // WIDTH - 1, -1, -1):
+        affinity, _, steepness = loss_and_slope(
+            task.loss, load(scratch.distances, t), shares, tail, splat(0), splat(0)
+        )
+        others += load(masses, t) * affinity
+        store(scratch.slopes, t, load(masses, t) * affinity * steepness)
+    rest = total(others)
+    forces = shares / (rest + affinity)
+    push = total(forces)
+    for t in range(len(targets) // WIDTH):
+        store(scratch.slopes, t, 0 - push * load(scratch.slopes, t))
+    store(scratch.slopes, 0, load(scratch.slopes, 0) + rest * forces * steepness)
+    return total(shares * log1p(rest / affinity)), total(shares)
+
+
+@inlined
+def _compare(
+    task: loop.Task, anchor: Singles, targets: Singles, weights: Singles, buffer: _Buffer, setting: _Setting
+) -> tuple[float, float, float]:
+    scratch, stretch = buffer.scratch, splat(0)
+    _measure(task, anchor, buffer, setting)
+    if setting.tail:
+        value, count = _contrast(task, targets, weights, scratch, setting.tail)
+    else:
+        value, count = _weigh(task, targets, weights, scratch, setting)
+    for t in range(len(buffer.tiles)):
+        found, slope = (
+            Measured(load(scratch.distances, t), load(scratch.by_products, t)),
+            load(scratch.slopes, t),
+        )
         backward(task.kernel, _pairs(anchor, buffer, t), setting.scale, found, setting.temperature, slope)
-        values, counts, stretch = values + value, counts + count, stretch + slope * found.distance
-    return total(values), total(counts), total(stretch)
+        stretch += slope * found.distance
+    return value, count, total(stretch)
 
 # %% ../../../nbs/fit/numba/by_pairs.ipynb #555c0b55
 @compiled
@@ -145,7 +192,7 @@ def _place_or_move(task: loop.Task, points: loop.Points, parts: loop.Parts, step
         else:
             loop.place_chunk(task, points, parts, chunk, step.rows[0], step.scale_rate[0])
 
-# %% ../../../nbs/fit/numba/by_pairs.ipynb #d1f9093d
+# %% ../../../nbs/fit/numba/by_pairs.ipynb #f7342ca4
 _SHARDS = 4
 
 
@@ -156,15 +203,22 @@ class PairEngine(TiledState):
 
     def __init__(self, problem: Problem, threads: int | None) -> None:
         super().__init__(problem, threads, aligned_zeros(0, 0), aligned_zeros(0, 0))
+        self._buffers: dict[tuple[int, ...], _Buffer] = {}
 
     def _shard(
-        self, places: Singles, setting: _Setting, draws: list[Callable[[], Batch]], gradients: Singles
+        self,
+        places: Singles,
+        setting: _Setting,
+        shard: int,
+        draws: list[Callable[[], Batch]],
+        gradients: Singles,
     ) -> Floats:
         totals, size = np.zeros(3), places.shape[1]
         for batch in (draw() for draw in draws):
-            tiles, tile_gradients = aligned_zeros(2, batch.partners.shape[1] // WIDTH, size, WIDTH)
-            buffer = _Buffer(tiles, tile_gradients, loop.new_scratch(size))
-            totals += _differentiate(self.task, places, batch, gradients, buffer, setting)
+            if (key := (shard, count := batch.partners.shape[1] // WIDTH, size)) not in self._buffers:
+                tiles, tile_gradients = aligned_zeros(2, count, size, WIDTH)
+                self._buffers[key] = _Buffer(tiles, tile_gradients, loop.new_scratch(size))
+            totals += _differentiate(self.task, places, batch, gradients, self._buffers[key], setting)
         return totals
 
     def advance(self, steps: Steps) -> float:
@@ -173,16 +227,16 @@ class PairEngine(TiledState):
             no_anchors = step._replace(rows=np.full((1, WIDTH), -1))
             _place_or_move(self.task, self.points, self.parts, no_anchors, False)
             places = in_rows(self.points.tiles)
-            setting = _Setting(
-                *map(float, (scalars[0, loop.SCALE], *step.temperature, *step.huber, problem.mean_target))
-            )
+            scale, temperature, huber = map(float, (scalars[0, loop.SCALE], *step.temperature, *step.huber))
+            setting = _Setting(scale, temperature, huber, problem.mean_target, problem.loss.tail)
             draws = problem.source.batches(int(step.rows[0, 0]), min(2048, 1 + problem.n // _SHARDS))
             shards, dealt = (
                 aligned_zeros(_SHARDS, *places.shape),
                 [draws[first::_SHARDS] for first in range(_SHARDS)],
             )
             totals[2] = 0
-            totals += sum(self._pool.map(partial(self._shard, places, setting), dealt, shards))
+            each: Any = self._pool.map if self._threads > 1 else map
+            totals += sum(each(partial(self._shard, places, setting), range(_SHARDS), dealt, shards))
             self.points.gradients[:] = in_tiles(shards.sum(0))
             scalars[0, loop.SCALE_GRADIENT_BY_PAIRS] = totals[2] * self.task.is_scaled
             _place_or_move(self.task, self.points, self.parts, no_anchors, True)

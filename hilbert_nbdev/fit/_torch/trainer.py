@@ -202,7 +202,7 @@ class TorchPairEngine(TorchEngine):
         for draw in self._problem.source.batches(seed, 2**14):
             anchors, partners, targets, weights = (torch.tensor(x, device=self._device) for x in draw()[:4])
             fitted = self._fitted(anchors, temperature, partners)
-            if self._loss.is_softmax:
+            if self._loss.is_softmax and not self._loss.is_contrastive:
                 log_q = (weights.log().clamp(min=-1e30) - fitted**2).log_softmax(-1)
                 (loss := (targets.xlogy(targets) - targets * log_q).sum()).backward()  # type: ignore[no-untyped-call]
                 totals += torch.stack([loss.detach(), targets.sum()])

@@ -28,7 +28,9 @@ class TorchDescent:
             x, y = self._geometry.chart(tries / self._scale)[:, None], self._coords[old[rows]]
             ends = (torch.where(incoming[rows, None], *pair) for pair in ((y, x), (x, y)))
             fitted = self._scale * self._geometry.distance(*ends)
-            if self._loss.is_softmax:
+            if self._loss.is_contrastive:
+                sums = self._loss.rows(SOFTMAX_UNIT * fitted, targets[rows], log_masses[rows].exp())[0]
+            elif self._loss.is_softmax:
                 energy = (SOFTMAX_UNIT * fitted) ** 2
                 sums = targets[rows] * (TETHER * energy - (log_masses[rows] - energy).log_softmax(-1))
             else:

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['TETHER', 'Links', 'NumbaDescent']
 
-# %% ../../../nbs/fit/transform/descent.ipynb #e29a0fd3
+# %% ../../../nbs/fit/transform/descent.ipynb #47ba6084
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ from .._schedule import MOMENTUM, Steps
 from ...geometry._arrays import Array, Floats, Integers
 from ...geometry._spaces.registry import Space
 
-# %% ../../../nbs/fit/transform/descent.ipynb #58691149
+# %% ../../../nbs/fit/transform/descent.ipynb #94648936
 TETHER = 0.01  # under KL, keeps a new point from drifting out of the cloud
 
 
@@ -37,7 +38,7 @@ class Links(NamedTuple):
     old: Integers
     incoming: Array  # whether it leads from the old point to the new
     targets: Floats
-    log_masses: Floats  # under KL, for how many old points it stands
+    log_masses: Floats  # under a softmax, for how many old points it stands
 
 
 @inlined
@@ -53,7 +54,32 @@ def _log_total(
         result = top + log1p(exp((result - top) + (term - top)))
     return result
 
-# %% ../../../nbs/fit/transform/descent.ipynb #fb293394
+# %% ../../../nbs/fit/transform/descent.ipynb #5c8e6f69
+@inlined
+def _contrast(
+    kernel: int, loss: int, tail: float, anchors: Singles, links: Links, pairs: Pairs, scale: float
+) -> tuple[Lanes, Lanes]:
+    rest, push = splat(0), splat(0)
+    for row in range(len(links.old) - 1, -1, -1):
+        own = Pairs(anchors[links.old[row]], pairs[1], pairs[2], pairs[3], pairs[4])
+        affinity = loss_and_slope(loss, forward(kernel, own, scale)[0], splat(0), tail, splat(0), splat(0))[0]
+        if links.targets[row] > 0:
+            push += links.targets[row] / (rest + affinity)
+        else:
+            rest += math.exp(links.log_masses[row]) * affinity
+    return rest, push
+
+
+@inlined
+def _contrast_slope(
+    loss: int, tail: float, links: Links, row: int, distance: Lanes, rest: Lanes, push: Lanes
+) -> Lanes:
+    affinity, _, steepness = loss_and_slope(loss, distance, splat(0), tail, splat(0), splat(0))
+    if links.targets[row] > 0:
+        return links.targets[row] * rest / (rest + affinity) * steepness
+    return -math.exp(links.log_masses[row]) * (push * affinity) * steepness
+
+# %% ../../../nbs/fit/transform/descent.ipynb #ecc8d054
 class _Task(NamedTuple):
     kernel: int
     incoming_kernel: int
@@ -61,6 +87,7 @@ class _Task(NamedTuple):
     is_softmax: bool
     scale: float
     max_radius: float
+    tail: float  # 0 unless the loss is contrastive
 
 
 @compiled
@@ -69,19 +96,26 @@ def _descend(
 ) -> None:
     parameters, tile, gradient = points.parameters[0], points.tiles[0], points.gradients[0]
     first_bias, second_bias, log_total = 0.0, 0.0, splat(0)
+    rest, push = splat(0), splat(0)
     pairs = Pairs(anchors[0], tile, scratch.anchor_gradient, gradient, scratch.shares)
     for step in range(len(steps.rows)):
         place(task.kernel, parameters, tile, task.scale, task.max_radius)
-        if task.is_softmax:
+        if task.tail:
+            rest, push = _contrast(
+                task.incoming_kernel, task.loss, task.tail, anchors, links, pairs, task.scale
+            )
+        elif task.is_softmax:
             log_total = _log_total(task.incoming_kernel, anchors, links, steps.rows[step], pairs, task.scale)
         for row in steps.rows[step]:
             pairs = Pairs(anchors[links.old[row]], tile, scratch.anchor_gradient, gradient, scratch.shares)
             kernel = task.kernel if links.incoming[row] else task.incoming_kernel
             found, own_total = forward(kernel, pairs, task.scale), log_total - links.log_masses[row]
             target = splat(links.targets[row] * (1 + TETHER * task.is_softmax))
-            slope = loss_and_slope(task.loss, found.distance, target, steps.huber[step], own_total, splat(1))[
-                2
-            ]
+            if task.tail:
+                slope = _contrast_slope(task.loss, task.tail, links, row, found.distance, rest, push)
+            else:
+                huber = steps.huber[step]
+                slope = loss_and_slope(task.loss, found.distance, target, huber, own_total, splat(1))[2]
             backward(kernel, pairs, task.scale, found, steps.temperature[step], slope)
         chart_back(task.kernel, parameters, tile, gradient, task.scale)
         first_bias += (1 - MOMENTUM) * (1 - first_bias)
@@ -89,7 +123,7 @@ def _descend(
         loop.adam(points, 0, steps.rate[step] / first_bias, steps.memory[step], second_bias)
     place(task.kernel, parameters, tile, task.scale, task.max_radius)
 
-# %% ../../../nbs/fit/transform/descent.ipynb #3b466cad
+# %% ../../../nbs/fit/transform/descent.ipynb #ae1de94b
 @compiled
 def _place_all(task: _Task, parameters: Singles, tiles: Singles) -> None:
     for t in range(len(tiles)):
@@ -102,7 +136,9 @@ class NumbaDescent:
     def __init__(self, geometry: Space, loss: Loss, coords: Floats, scale: float) -> None:
         assert geometry.kernel is not None
         numbers = kernel_numbers(geometry.kernel, geometry.symmetric)
-        self._task = _Task(*numbers, loss_number(loss), loss.is_softmax, float(scale), geometry.max_radius)
+        self._task = _Task(
+            *numbers, loss_number(loss), loss.is_softmax, float(scale), geometry.max_radius, loss.tail
+        )
         parameters = np.ascontiguousarray(in_tiles(scale * geometry.unchart(coords)), np.float32)
         tiles = aligned_zeros(len(parameters), parameters.shape[1] + KERNELS[geometry.kernel].extra, WIDTH)
         _place_all(self._task, parameters, tiles)

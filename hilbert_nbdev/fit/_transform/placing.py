@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Placer']
 
-# %% ../../../nbs/fit/transform/placing.ipynb #3aab2be9
+# %% ../../../nbs/fit/transform/placing.ipynb #3918635c
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,9 @@ from .._losses.loss import SOFTMAX_UNIT, Loss
 from .._problem import Problem
 from .._schedule import settings
 from .descent import TETHER, Links, NumbaDescent
-from ...geometry._arrays import Floats, log_softmax
+from ...geometry._arrays import Floats, Integers, log_softmax
 from ...geometry._spaces.registry import Space, typical_coordinate
+from ...geometry._tables.flat_index import FlatIndex, nearest
 
 # %% ../../../nbs/fit/transform/placing.ipynb #546c958b
 def _distance_links(outgoing: Known, incoming: Known, rng: np.random.Generator) -> Links:
@@ -35,14 +36,29 @@ def _softmax_links(row: Known, rng: np.random.Generator) -> Links:
     shares = masses * row.values[kept := np.r_[likeliest, others]] / row.values.max()
     return Links(row.columns[kept], np.zeros(len(kept), bool), shares / shares.sum(), np.log(masses))
 
-# %% ../../../nbs/fit/transform/placing.ipynb #b87d3d37
+# %% ../../../nbs/fit/transform/placing.ipynb #246d87a2
+def _contrast_links(row: Known, index: FlatIndex, coords: Floats, rng: np.random.Generator) -> Links:
+    order = np.argsort(-row.values, kind="stable")[:256]
+    around = index.table(coords[row.columns[order[:1]]])[0]
+    around[row.columns] = np.inf
+    around[rivals := nearest(around, 32)] = np.inf
+    drawn = rng.integers(len(coords), size=32)
+    old = np.r_[row.columns[order], rivals, strangers := drawn[around[drawn] < np.inf]]
+    shares, log_masses = np.zeros((2, len(old)))
+    shares[: len(order)] = row.values[order] / row.values.max()
+    log_masses[len(old) - len(strangers) :] = np.log(len(coords) / len(drawn))
+    return Links(old, np.zeros(len(old), bool), shares / shares.sum(), log_masses)
+
+# %% ../../../nbs/fit/transform/placing.ipynb #b98c9592
 class Placer:
     "Places new points among `coords`."
 
     def __init__(
         self, geometry: Space, dim: int, loss: Loss, coords: Floats, scale: float, effort: float
     ) -> None:
+        loss = loss.in_dimension(dim)
         self._geometry, self._loss, self._coords, self._scale = geometry, loss, coords, scale
+        self._index = FlatIndex(geometry, coords, scale) if loss.is_contrastive else None
         self._is_softmax, self._coordinate = loss.is_softmax, typical_coordinate(geometry, dim)
         some = np.random.default_rng(0).permutation(coords[:: 1 + len(coords) // 1000])
         self._unit = (
@@ -51,7 +67,7 @@ class Placer:
             else scale * float(geometry.distance(some, np.roll(some, 1, 0)).mean())
         )
         self._unit = self._unit or 1.0
-        time = np.linspace(0, 1, max(1, round(400 * effort)), endpoint=False)
+        time = np.linspace(0, 1, max(1, round((60 if loss.is_contrastive else 400) * effort)), endpoint=False)
         self._steps = settings(
             Problem(geometry, dim, loss, Matrix(np.empty((0, 0)))),
             self._coordinate,
@@ -70,25 +86,31 @@ class Placer:
         if links.incoming.any():
             fitted = np.where(links.incoming, distance(old, tries[:, None]), fitted)
         fitted *= self._scale
+        if self._loss.is_contrastive:
+            return np.asarray(self._loss.rows(fitted, links.targets, np.exp(links.log_masses))[0])
         if self._is_softmax:
             return np.asarray(
                 (TETHER * fitted**2 - log_softmax(links.log_masses - fitted**2)) @ links.targets
             )
         return np.asarray(self._loss.rows(fitted, links.targets, np.ones(len(old)))[0])
 
+    def _links(self, outgoing: Known, incoming: Known, rng: np.random.Generator) -> tuple[Links, Integers]:
+        "The links, and those of them at which the tries start."
+        if not self._is_softmax:
+            links = _distance_links(outgoing, incoming, rng)
+            return links, np.argsort(links.targets, kind="stable")[:8]
+        if self._index is None:
+            return (links := _softmax_links(outgoing, rng)), np.arange(min(8, len(links.old)))
+        return _contrast_links(outgoing, self._index, self._coords, rng), np.arange(
+            min(8, len(outgoing.columns))
+        )
+
     def place(self, outgoing: Known, incoming: Known) -> Floats:
         rng, in_unit = np.random.default_rng(0), self._scale / self._unit
-        links = (
-            _softmax_links(outgoing, rng) if self._is_softmax else _distance_links(outgoing, incoming, rng)
-        )
-        nearest = (
-            np.arange(min(8, len(links.old)))
-            if self._is_softmax
-            else np.argsort(links.targets, kind="stable")[:8]
-        )
+        links, first = self._links(outgoing, incoming, rng)
         scaled = links if self._is_softmax else links._replace(targets=links.targets / self._unit)
         reach = 1 if self._is_softmax else scaled.targets.mean()
-        starts = in_unit * self._geometry.unchart(self._coords[np.resize(links.old[nearest], WIDTH)])
+        starts = in_unit * self._geometry.unchart(self._coords[np.resize(links.old[first], WIDTH)])
         starts += (
             rng.normal(0, reach * self._coordinate, starts.shape) * np.geomspace(0.02, 1, WIDTH)[:, None]
         )
