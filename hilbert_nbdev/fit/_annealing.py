@@ -12,9 +12,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ..data._sources.source import Access
+from ._losses.loss import Tuning
 from ._problem import Problem, Schedule, Solution
 from ._schedule import FIRST_STAGE, FLATTEST_SCALE, RowPlan, Steps, curvature_of, settings
 from ._scores import measure
+from ._smooth_start import smooth_start
 from .progress import Progress, _Monitor
 from ..geometry._arrays import Floats
 from ..geometry._spaces.registry import typical_coordinate
@@ -43,12 +45,20 @@ class Engine(Protocol):
         "The arrays or tensors that hold the points and the optimiser; writing to them restores a fit."
 
 # %% ../../nbs/fit/annealing.ipynb #8a8cfde3
+def _tuning(problem: Problem) -> Tuning:
+    return problem.loss.tuning(problem.geometry, problem.dim, problem.n)
+
+
 def _first_state(
     problem: Problem, init: Solution | None, coordinate: float, spare: int, rng: np.random.Generator
 ) -> State:
     geometry = problem.geometry
     parameters = rng.normal(0, 0.3 * coordinate, (problem.n, geometry.n_parameters(problem.dim) + spare))
     scale = geometry.start_scale or 1.0
+    if init is None and _tuning(problem).starts_smooth and problem.source.graph is not None:
+        size = max(1, problem.n ** (1 / max(2, problem.dim)) / 12)
+        parameters = size / 0.3 * smooth_start(problem.source.graph, parameters, geometry.shift_invariant)
+        scale *= size
     if init is not None:
         parameters = 0.01 * parameters + geometry.unchart(init.coords) * (init.scale / problem.unit)
     if geometry.has_scale and (given := problem.scale or (init and init.scale)):
@@ -77,7 +87,9 @@ _WARM_TIME = 0.75
 
 
 def _spare(problem: Problem, effort: float) -> int:
-    if effort >= 4 and problem.loss.tuning(problem.geometry, problem.dim, problem.n).many_spares:
+    if _tuning(problem).starts_smooth and problem.n > 5000:
+        return 0
+    if effort >= 4 and _tuning(problem).many_spares:
         return 3 * problem.geometry.spare_coordinates
     return problem.geometry.spare_coordinates * (problem.dim <= 5)
 
@@ -87,7 +99,7 @@ def _cold_starts(problem: Problem, most: int) -> list[_Start]:
         return [_Start(rate=2.0)]
     count = max(1, min(most, 192 // problem.n)) if problem.source.access == Access.STORED else 1
     starts = [_Start(1.0), _Start(4.0), _Start(0.5, temperature=0.4), _Start(2.0)][:count]
-    gently = most > 1 and problem.loss.tuning(problem.geometry, problem.dim, problem.n).starts_gently
+    gently = most > 1 and _tuning(problem).starts_gently
     return starts + [_Start(rate=0.15, temperature=0.1, width=0.3)] * gently
 
 

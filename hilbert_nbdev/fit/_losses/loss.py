@@ -22,6 +22,7 @@ class Tuning(NamedTuple):
     final_temperature: float = 0.03
     starts_gently: bool = False  # one more start is slow and sharp
     many_spares: bool = False  # a long fit borrows more spare coordinates
+    starts_smooth: bool = False  # from the graph's smoothest functions, in place of noise
 
 # %% ../../../nbs/fit/losses/loss.ipynb #4958c34e
 SOFTMAX_UNIT = 2.5

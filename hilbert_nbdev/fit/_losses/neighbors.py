@@ -41,7 +41,7 @@ class Neighbors(Loss):
         return (target * surprise).sum(-1).clip(0), target.sum(-1)
 
     def tuning(self, geometry: Space, dim: int, n: int) -> Tuning:
-        return Tuning(rate=0.2, forgetting=(0.01, 0.003))
+        return Tuning(rate=0.2, forgetting=(0.01, 0.003), starts_smooth=True)
 
 
 LOSS = Neighbors()
