@@ -65,3 +65,11 @@ def mean_average_precision(fitted, adjacency):
         balls = [(distances <= radius) & (np.arange(len(fitted)) != node) for radius in distances[linked]]
         by_node.append(np.mean([linked[ball].mean() for ball in balls]))
     return np.mean(by_node)
+
+
+def neighbors(fitted, adjacency, tail):
+    losses = []
+    for point, (affinities, links) in enumerate(zip((1 + fitted**2) ** -tail, adjacency > 0, strict=True)):
+        others = sum(affinities[other] for other in np.flatnonzero(~links) if other != point)
+        losses.append(-np.log(affinities[links] / (affinities[links] + others)).mean())
+    return np.mean(losses)

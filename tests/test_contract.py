@@ -20,7 +20,8 @@ from hilbert_nbdev.fit._torch.trainer import batch_distances
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 each_geometry = pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)
-each_loss = pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
+BY_ROWS = {name: loss for name, loss in LOSSES.items() if not loss.is_contrastive}
+each_loss = pytest.mark.parametrize("loss", BY_ROWS.values(), ids=BY_ROWS)
 
 
 @each_geometry

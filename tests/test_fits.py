@@ -32,6 +32,8 @@ def test_scores_are_those_of_the_coordinates(club, hops, geometry, loss, solver)
     fitted, adjacency = reference.modelled(fit), nx.to_numpy_array(club)
 
     def scores(fitted):
+        if loss == "neighbors":
+            return {"neighbors": reference.neighbors(fitted, adjacency, tail=3)}
         if loss == "kl":
             return {"kl": reference.kl(fitted, reference.walk(adjacency, 5))}
         return {"stress": reference.stress(fitted, hops), "distortion": reference.distortion(fitted, hops)}
