@@ -90,9 +90,13 @@ def table(_: Any) -> Iterator[Row]:
 
 def ranked(name: str, graph: Any, dim: int) -> Row:
     hb.embed(nx.path_graph(5), loss="neighbors")
+    start = time.process_time()
     fit, seconds = timed(partial(hb.embed, graph, "hilbert", dim, "neighbors", progress=False))
-    sources = fit.estimated_from or len(fit)
-    return {"graph": name, "dim": dim, "map": fit.scores["map"], "nodes scored": sources, "seconds": seconds}
+    cost, sources = (
+        {"seconds": seconds, "CPU seconds": time.process_time() - start},
+        fit.estimated_from or len(fit),
+    )
+    return {"graph": name, "dim": dim, "map": fit.scores["map"], "nodes scored": sources} | cost
 
 
 def graphs(data: Path | None) -> Iterator[Row]:

@@ -1,13 +1,11 @@
 """The neighbour loss, for every kind of data and both solvers."""
 
 import os
-import sys
 
 import networkx as nx
 import numpy as np
 import pytest
 import torch
-from conftest import run
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
@@ -87,21 +85,23 @@ def test_ties_fall_the_same_way_on_any_number_of_threads():
     assert (one != three).nnz == 0 and not one.diagonal().any()
 
 
-DESCENT = """
-import numpy as np
-from scipy.spatial.distance import cdist
-from hilbert_nbdev.data._sources.nearest import _by_descent
-rows = 1e30 * np.random.default_rng(0).normal(size=(70, 4))
-true = {"cityblock": cdist(rows, rows, "cityblock"), "hilbert": np.ptp(rows[:, None] - rows, axis=2)}
-for name, distances in true.items():
-    print((_by_descent(rows, name, 6)[:, :6] == distances.argsort(1)[:, :6]).mean())
-"""
-
-
-def test_the_approximate_search_finds_the_nearest():
-    "Interpreted, as compiling pynndescent takes a minute."
-    found = run(sys.executable, "-W", "ignore", "-c", DESCENT, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
-    assert [float(share) > 0.95 for share in found.split()] == [True, True]
+@pytest.mark.skipif("HILBERT_SLOW_TESTS" not in os.environ, reason="pynndescent compiles for minutes")
+@pytest.mark.parametrize(
+    ("convert", "kind", "metric"),
+    [
+        (lambda rows: 1e40 * rows, "features", "cityblock"),
+        (np.exp, "compositions", "hilbert"),
+        (sparse.csr_array, "features", "cosine"),
+    ],
+)
+def test_the_approximate_search_finds_the_nearest(monkeypatch, convert, kind, metric):
+    data = convert(np.random.default_rng(0).normal(size=(2000, 10)))
+    exact = targets(data, kind, metric=metric) > 0
+    monkeypatch.setattr(nearest, "_FEW_ROWS", 0)
+    monkeypatch.setattr(nearest, "_MOST_BY_ROWS", 0)
+    monkeypatch.setattr(nearest, "nearest_in", None)
+    first, second = (targets(data, kind, metric=metric) for _ in range(2))
+    assert np.mean(first[exact] > 0) > 0.98 and np.array_equal(first, second)
 
 
 @pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)

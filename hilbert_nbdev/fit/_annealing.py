@@ -57,7 +57,9 @@ def _first_state(
     scale = geometry.start_scale or 1.0
     if init is None and _tuning(problem).starts_smooth and problem.source.graph is not None:
         size = max(1, problem.n ** (1 / max(2, problem.dim)) / 12)
-        parameters = size / 0.3 * smooth_start(problem.source.graph, parameters, geometry.shift_invariant)
+        parameters = (
+            size / 0.3 * smooth_start(problem.source.graph, parameters, geometry.shift_invariant, rng)
+        )
         scale *= size
     if init is not None:
         parameters = 0.01 * parameters + geometry.unchart(init.coords) * (init.scale / problem.unit)

@@ -31,13 +31,17 @@ def _smoothed(links: sparse.csr_array, columns: Floats) -> Floats:
         for _ in range(round(3 / np.sqrt(2 * gap))):
             before, now = now, double @ now - before
         columns = _orthonormal(now)
-    return columns
+    roughness = np.einsum("pc,pd->cd", columns, both.sum(1)[:, None] * columns - both @ columns)
+    return np.asarray(np.einsum("pc,cd->pd", columns, np.linalg.eigh(roughness)[1]))
 
 # %% ../../nbs/fit/smooth_start.ipynb #b0820eed
-def smooth_start(links: sparse.csr_array, noise: Floats, shift_invariant: bool) -> Floats:
+def smooth_start(
+    links: sparse.csr_array, noise: Floats, shift_invariant: bool, rng: np.random.Generator
+) -> Floats:
     "Parameters as widely spread as the `noise`, but alike at the two ends of a link."
     count, spread = min(10, noise.shape[1] - shift_invariant), noise.std()
-    ranks = _smoothed(links, noise[:, :count]).argsort(0, kind="stable").argsort(0)
+    columns = rng.normal(size=(len(noise), max(count, min(10, len(noise) - 1))))
+    ranks = _smoothed(links, columns)[:, :count].argsort(0, kind="stable").argsort(0)
     smooth, start = np.sqrt(12) * spread * ((ranks + 0.5) / len(ranks) - 0.5), noise.copy()
     if shift_invariant:
         smooth = np.einsum("pc,cd->pd", smooth, helmert(count + 1))

@@ -38,10 +38,10 @@ def _softmax_links(row: Known, rng: np.random.Generator) -> Links:
 
 # %% ../../../nbs/fit/transform/placing.ipynb #246d87a2
 def _contrast_links(row: Known, index: FlatIndex, coords: Floats, rng: np.random.Generator) -> Links:
-    order = np.argsort(-row.values, kind="stable")[:256]
-    around = index.table(coords[row.columns[order[:1]]])[0]
+    order, breadth = np.argsort(-row.values, kind="stable")[:256], min(8, coords.shape[1])
+    around = index.table(coords[row.columns[order[:breadth]]]).mean(0)
     around[row.columns] = np.inf
-    around[rivals := nearest(around, 32)] = np.inf
+    around[rivals := nearest(around, 16 * breadth)] = np.inf
     drawn = rng.integers(len(coords), size=32)
     old = np.r_[row.columns[order], rivals, strangers := drawn[around[drawn] < np.inf]]
     shares, log_masses = np.zeros((2, len(old)))
@@ -71,7 +71,7 @@ class Placer:
         self._steps = settings(
             Problem(geometry, dim, loss, Matrix(np.empty((0, 0)))),
             self._coordinate,
-            0.5,
+            2.0 if loss.is_contrastive else 0.5,
             time,
             np.empty(0, int),
         )
