@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 
 import hilbert_nbdev as hb
+from hilbert_nbdev.data._sources.nearest import _by_descent
 
 K = 10
 
@@ -83,8 +84,9 @@ def curved_classes(n: int) -> tuple[Any, Any]:
 
 def table(_: Any) -> Iterator[Row]:
     values, classes = curved_classes(70_000)
+    _by_descent(values[:4200], "euclidean", 16)  # compiles the search, which a small table would not use
     for name, method in (("Hilbert", hilbert), ("UMAP", umap)):
-        method(values[:4200], 0)  # enough rows for each to compile its search
+        method(values[:4200], 0)
         yield {"method": name} | measured(method, values, classes, 1)
 
 

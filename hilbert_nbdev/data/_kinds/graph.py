@@ -93,8 +93,9 @@ class Graph(Form):
             links.data[:] = 1
             return Neighbours(links, directed)
         # Everyone is linked to everyone, so only the lengths can say who is a neighbour.
-        count, cells = neighbour_count(request.n_neighbors, n), lengths.tocoo()
-        listed = PairList(Cells(*np.array(cells.coords, np.int64), cells.data, cells.data), n, directed)
+        count = neighbour_count(request.n_neighbors, n)
+        rows, columns = np.array(lengths.tocoo().coords, np.int64)
+        listed = PairList(Cells(rows, columns, lengths.data, np.ones(len(rows))), n, directed)
         return from_ranks(nearest_in(listed, count), directed, count, listed.pieces())
 
 # %% ../../../nbs/data/kinds/graph.ipynb #b1bcdac4

@@ -33,7 +33,7 @@ def nearest_cells(cells: Cells, n: int, count: int) -> sparse.csr_array:
     "The ranks, from 1, of the `count` least values of each row."
     cells = cells.take((cells.rows != cells.columns) & (cells.values < np.inf))
     cells = cells.take(np.lexsort((cells.values, cells.rows)))
-    ranks = 1.0 + ranks_in_row(cells.rows)
+    ranks = ranks_in_row(cells.rows).astype(np.float64) + 1
     return cells._replace(values=ranks).take(ranks <= count).once(n).lengths(n)
 
 
@@ -105,13 +105,13 @@ def _by_descent(rows: Any, name: str, count: int) -> Integers:
     return np.asarray(index.neighbor_graph[0], np.int64)
 
 # %% ../../../nbs/data/sources/nearest.ipynb #1acc9293
-_FEW_ROWS, _MOST_BY_PRODUCTS, _MOST_BY_ROWS = 4096, 6e11, 6e10
+_FEW_ROWS, _MOST_BY_PRODUCTS, _MOST_BY_ROWS = 4096, 1e11, 3e10
 
 
 def nearest_rows(
     source: Source, values: Any, metric: Metric, name: str, count: int, threads: int | None
 ) -> sparse.csr_array:
-    "The ranks in a table, whose distances `source` measures. `name` is that of a well-known metric, or empty."
+    "The ranks in a table, whose distances `source` measures. `name` is empty for a user's metric."
     n, width = values.shape
     by_products = name in _EUCLIDEAN + _ANGLES and not metric.keeps_sparse and n > _FEW_ROWS
     width = values.nnz / n if metric.keeps_sparse else width
