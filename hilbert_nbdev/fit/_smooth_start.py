@@ -9,6 +9,7 @@ __all__ = ['smooth_start']
 import numpy as np
 from scipy import sparse
 from scipy.linalg import helmert
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from ..geometry._arrays import Floats
 
@@ -23,7 +24,9 @@ def _orthonormal(columns: Floats) -> Floats:
 
 
 def _smoothed(links: sparse.csr_array, columns: Floats) -> Floats:
-    both = links + links.T
+    both = sparse.csr_array(links + links.T)
+    order = reverse_cuthill_mckee(both, symmetric_mode=True)  # so that neighbours are near in memory too
+    both = both[order][:, order]
     mean = sparse.diags_array(1 / both.sum(1).clip(1e-12)) @ both
     for gap in (0.3, 0.1, 0.03, 0.01, 0.003, 0.001):
         double = sparse.csr_array((2 * mean + gap * sparse.eye_array(len(columns))) * (2 / (2 - gap)))
@@ -32,7 +35,7 @@ def _smoothed(links: sparse.csr_array, columns: Floats) -> Floats:
             before, now = now, double @ now - before
         columns = _orthonormal(now)
     roughness = np.einsum("pc,pd->cd", columns, both.sum(1)[:, None] * columns - both @ columns)
-    return np.asarray(np.einsum("pc,cd->pd", columns, np.linalg.eigh(roughness)[1]))
+    return np.asarray(np.einsum("pc,cd->pd", columns, np.linalg.eigh(roughness)[1])[order.argsort()])
 
 # %% ../../nbs/fit/smooth_start.ipynb #b0820eed
 def smooth_start(
@@ -40,7 +43,7 @@ def smooth_start(
 ) -> Floats:
     "Parameters as widely spread as the `noise`, but alike at the two ends of a link."
     count, spread = min(10, noise.shape[1] - shift_invariant), noise.std()
-    columns = rng.normal(size=(len(noise), max(count, min(10, len(noise) - 1))))
+    columns = rng.normal(size=(len(noise), max(count, min(8, len(noise) - 1))))
     ranks = _smoothed(links, columns)[:, :count].argsort(0, kind="stable").argsort(0)
     smooth, start = np.sqrt(12) * spread * ((ranks + 0.5) / len(ranks) - 0.5), noise.copy()
     if shift_invariant:

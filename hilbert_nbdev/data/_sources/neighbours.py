@@ -33,48 +33,54 @@ class _Lists(NamedTuple):
 
 
 @inlined
-def _hop(lists: _Lists, point: int, chance: float) -> int:
-    "One of the point's neighbours, or itself if it has none."
-    low, high = lists.starts[np.uint64(point)], lists.starts[np.uint64(point + 1)]
-    end = np.int64(lists.ends[np.uint64(low + int(chance * (high - low)))])
-    return int(end) if high > low else point
+def _hop(lists: _Lists, points: Integers, chances: Floats, first: int) -> None:
+    "From slot `first` on, move each point to one of its neighbours, and keep the chance's unused digits."
+    for slot in range(np.uint64(first), np.uint64(_OWN)):
+        point = np.uint64(points[slot])
+        low, high = lists.starts[point], lists.starts[point + np.uint64(1)]
+        points[slot] = lists.ends[np.uint64(low + int(chances[slot] * (high - low)))]
+        chances[slot] = 4096 * chances[slot] - np.floor(4096 * chances[slot])
 
 # %% ../../../nbs/data/sources/neighbours.ipynb #c423bbd6
 @inlined
-def _draw_own(lists: _Lists, counter: int, batch: Batch, row: int, marks: Array) -> None:
-    anchor, partners = batch.anchors[row], batch.partners[row]
+def _draw_own(lists: _Lists, batch: Batch, row: int, marks: Array, chances: Floats) -> None:
+    anchor, partners, shares, masses = (
+        batch.anchors[row],
+        batch.partners[row],
+        batch.targets[row],
+        batch.weights[row],
+    )
     low, high = lists.starts[anchor], lists.starts[anchor + 1]
-    marks[anchor], count = row + 1, min(high - low, WIDTH)
-    for at in range(low, high):
-        marks[np.uint64(lists.ends[np.uint64(at)])] = row + 1
-    stride, offset = (high - low) / max(count, 1), uniform(counter)
+    marks[anchor], count = (mark := np.int16(row + 1)), min(high - low, WIDTH)
+    for point in lists.ends[low:high]:
+        marks[np.uint64(point)] = mark
+    stride, offset = (high - low) / max(count, 1), chances[0]
     for slot in range(count):
         link = np.uint64(low + int((slot + offset) * stride))
-        partners[slot], batch.targets[row, slot] = lists.ends[link], stride * lists.shares[link]
-    for slot in range(count, _OWN):
-        chance = uniform(counter + 1 + slot)
-        partners[slot] = _hop(lists, _hop(lists, anchor, chance), 2**16 * chance - int(2**16 * chance))
-    for slot in range(_OWN - 8, _OWN):
-        partners[slot] = _hop(lists, partners[slot], uniform(counter + 1 + _PARTNERS + slot))
-    for slot in range(count, _OWN):
+        partners[slot], shares[slot] = lists.ends[link], stride * lists.shares[link]
+    for slot in range(np.uint64(count), np.uint64(_OWN)):
+        partners[slot] = anchor
+    for first in (count, count, _OWN - 8):
+        _hop(lists, partners, chances, first)
+    for slot in range(np.uint64(count), np.uint64(_OWN)):
         rival = np.uint64(partners[slot])
-        batch.weights[row, slot], marks[rival] = marks[rival] != row + 1, row + 1
+        masses[slot], marks[rival] = marks[rival] != mark, mark
 
 
 @compiled
-def _draw(lists: _Lists, seed: int, batch: Batch, marks: Array) -> None:
-    n = len(marks)
+def _draw(lists: _Lists, seed: int, batch: Batch, marks: Array, chances: Floats) -> None:
+    n, mass = len(marks), np.float32(len(marks) / (_PARTNERS - _OWN))
     for row in range(len(batch.anchors)):
-        counter, first = (seed * n + batch.anchors[row]) * 2 * _PARTNERS, row - row % GROUP
-        _draw_own(lists, counter, batch, row, marks)
-        for slot in range(_OWN, _PARTNERS * (row == first)):
-            batch.partners[row, slot] = int(n * uniform(counter + 1 + slot))
+        counter, first = (seed * n + batch.anchors[row]) * _PARTNERS, row - row % GROUP
+        for slot in range(_OWN):
+            chances[slot] = uniform(counter + slot)
+        _draw_own(lists, batch, row, marks, chances)
         partners, strangers, masses = batch.partners[row], batch.partners[first], batch.weights[row]
+        for slot in range(_OWN, _PARTNERS * (row == first)):
+            strangers[slot] = int(n * uniform(counter + slot))
         for slot in range(_OWN, _PARTNERS):
             partners[slot] = stranger = strangers[slot]
-            masses[slot] = np.float32(n / (_PARTNERS - _OWN)) * np.float32(
-                marks[np.uint64(stranger)] != row + 1
-            )
+            masses[slot] = mass * np.float32(marks[np.uint64(stranger)] != row + 1)
 
 # %% ../../../nbs/data/sources/neighbours.ipynb #76da25a1
 class Neighbours(OnGraph):
@@ -126,11 +132,12 @@ class Neighbours(OnGraph):
     def draw(self, anchors: Integers, seed: int) -> Batch:
         shares, masses = np.zeros((2, len(anchors), _PARTNERS), np.float32)
         batch = Batch(anchors, np.empty(shares.shape, np.int64), shares, masses, own=_OWN)
-        _draw(self._lists, seed, batch, np.zeros(self.n, np.int32))
+        _draw(self._lists, seed, batch, np.zeros(self.n, np.int16), np.empty(_OWN))
         return batch
 
     def batches(self, seed: int, size: int) -> list[Callable[[], Batch]]:
-        size = GROUP * -(-size // GROUP)  # whole groups, so that the size does not change what is drawn
+        # Whole groups, so that the size does not change what is drawn, and no more than the marks can count.
+        size = min(GROUP * -(-size // GROUP), 2**14)
         return [
             partial(self.draw, np.arange(at, min(self.n, at + size)), seed) for at in range(0, self.n, size)
         ]

@@ -36,7 +36,7 @@ class Loss(ABC):
     has_kink = False  # `rows` smooths it, if `huber` is given
     tail = 0.0  # under a contrastive loss, the power by which affinities fall
     unit_power = 0  # the loss is in this power of the data's unit
-    work = 1.0  # multiplies the default number of steps
+    work = 1  # multiplies the default number of steps
     exact_below = 0.0  # in mean distances: a fit that is better counts as exact
     format = ".4g"
     also_scored: tuple[str, ...] = ("stress", "distortion")

@@ -24,8 +24,6 @@ class Neighbors(Loss):
     name, meaning = "neighbors", "surprise at picking a true neighbour from among the others; 0 is best"
     is_softmax, is_contrastive, exact_below, also_scored, slope = True, True, 1e-3, (), staticmethod(_slope)
 
-    work = 1.5
-
     def __init__(self, tail: float = 1.0) -> None:
         self.tail = tail
 
