@@ -111,7 +111,7 @@ def hyperboloid(data: Path | None) -> Iterator[Row]:
             runs.items(), key=lambda run: np.nan_to_num(run[1][0], nan=np.inf)
         )
         row = {"input": name, "rate": rate, "first scale": first_scale, "value": value, "seconds": seconds}
-        yield row | to_equal(value, distances, "hyperboloid", 10, "distortion")
+        yield row | to_equal(value, distances, "hyperboloid", 10, "distortion", near=0)
 
 
 def peak_megabytes(*arguments: str | Path) -> float:

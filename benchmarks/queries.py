@@ -27,7 +27,7 @@ def new_points(data: Path | None) -> Iterator[Row]:
             for split in range(3):
                 new, old = np.split(np.random.default_rng(split).permutation(len(hops)), [len(hops) // 10])
                 fit, rows = (
-                    hb.embed(hops[np.ix_(old, old)], geometry, loss="distortion"),
+                    hb.embed(hops[np.ix_(old, old)], geometry, loss="distortion", near=0),
                     hops[np.ix_(new, old)],
                 )
                 fit.transform(rows[0])

@@ -32,7 +32,13 @@ def distortion(data: Path | None) -> Iterator[Row]:
         for geometry in GEOMETRIES:
             for effort in (1, EFFORT) if geometry in ("hilbert", "linf") or name == "usca312" else (1,):
                 if geometry in ("hilbert", "linf", "hyperboloid") or name == "usca312":
-                    yield case(data, name, geometry, effort, "distortion", loss="distortion")
+                    yield case(data, name, geometry, effort, "distortion", loss="distortion", near=0)
+
+
+def default_near(data: Path | None) -> Iterator[Row]:
+    for name in GRAPHS if data else ():
+        for geometry in ("hilbert", "linf"):
+            yield case(data, name, geometry, 1, "distortion", loss="distortion")
 
 
 def ranking(data: Path | None) -> Iterator[Row]:
@@ -42,4 +48,4 @@ def ranking(data: Path | None) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    report(__doc__, {"distortion": distortion, "ranking": ranking})
+    report(__doc__, {"distortion": distortion, "default_near": default_near, "ranking": ranking})

@@ -35,7 +35,8 @@ def warm_up(loss: str) -> None:
 
 def fitted(lengths: sparse.csr_array, geometry: str, loss: str) -> Row:
     warm_up(loss)
-    fit, seconds = timed(lambda: hb.embed(lengths, geometry, DIM, loss, kind="graph", progress=False))
+    options: Any = {"kind": "graph", "progress": False, "near": 0 if loss == "distortion" else None}
+    fit, seconds = timed(lambda: hb.embed(lengths, geometry, DIM, loss, **options))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {
         "value": fit.scores[loss],

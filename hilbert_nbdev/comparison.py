@@ -246,7 +246,7 @@ def compare(
     dims
         The dimensions of the space.
     loss
-        `stress` (the default), `distortion`, `kl` (the default for similarities), or a function of your own.
+        `stress` (the default), `distortion`, `kl` (the default for similarities), `neighbors`, or your own.
     seeds
         How many seeds, or which.
     holdout

@@ -116,7 +116,8 @@ def embed(
         The dimension of the space. A point of the simplex or the hyperboloid has one coordinate more.
     loss
         `stress` (the default) is the mean squared error of a distance, and `distortion` the mean relative
-        error. `kl` keeps only who is near whom, and is the default for similarities. Or a function
+        error. `kl` keeps only who is near whom, and is the default for similarities. `neighbors`
+        makes a map in which each point's nearest stay nearest, in linear time. Or a function
         `f(modelled, target)` of two tensors that returns each pair's loss.
     kind
         What the data holds: `graph`, `distances`, `similarities`, `features`, `compositions`, or `pairs`

@@ -8,6 +8,7 @@ website:
         contents:
           - tutorials/first_embedding.ipynb
           - tutorials/which_geometry.ipynb
+          - tutorials/which_loss.ipynb
           - tutorials/roads.ipynb
           - tutorials/new_points.ipynb
           - tutorials/neighbours.ipynb
@@ -42,6 +43,7 @@ website:
         contents:
           - results/benchmarks.ipynb
           - results/roads.ipynb
+          - results/maps.ipynb
           - results/queries.ipynb
           - results/study.ipynb
           - results/fairness.ipynb
@@ -108,6 +110,7 @@ website:
               - fit/losses/stress.ipynb
               - fit/losses/distortion.ipynb
               - fit/losses/kl.ipynb
+              - fit/losses/neighbors.ipynb
               - fit/losses/custom.ipynb
               - fit/losses/registry.ipynb
               - fit/scores.ipynb
@@ -120,6 +123,8 @@ website:
               - data/sources/paths.ipynb
               - data/sources/table.ipynb
               - data/sources/walks.ipynb
+              - data/sources/nearest.ipynb
+              - data/sources/neighbours.ipynb
               - data/sources/pair_list.ipynb
               - data/sources/completion.ipynb
           - section: Solving
@@ -128,6 +133,7 @@ website:
               - fit/setup.ipynb
               - fit/solve.ipynb
               - fit/start.ipynb
+              - fit/smooth_start.ipynb
               - fit/schedule.ipynb
               - fit/annealing.ipynb
               - fit/large.ipynb

@@ -65,3 +65,24 @@ def mean_average_precision(fitted, adjacency):
         balls = [(distances <= radius) & (np.arange(len(fitted)) != node) for radius in distances[linked]]
         by_node.append(np.mean([linked[ball].mean() for ball in balls]))
     return np.mean(by_node)
+
+
+def neighbors(fitted, adjacency, tail):
+    losses = []
+    for point, (affinities, links) in enumerate(zip((1 + fitted**2) ** -tail, adjacency > 0, strict=True)):
+        others = sum(affinities[other] for other in np.flatnonzero(~links) if other != point)
+        losses.append(-np.log(affinities[links] / (affinities[links] + others)).mean())
+    return np.mean(losses)
+
+
+def near_scores(fitted, true):
+    def mean_of_ten_least(values, keys):
+        tenth = np.sort(keys)[9]
+        shares = (keys < tenth) + (keys == tenth) * (10 - (keys < tenth).sum()) / (keys == tenth).sum()
+        return shares @ values / 10
+
+    rows = [(np.delete(fitted[i], i), np.delete(true[i], i)) for i in range(len(true))]
+    return {
+        "near_distortion": np.mean([mean_of_ten_least(abs(f / t - 1), t) for f, t in rows]),
+        "recall": np.mean([mean_of_ten_least(t <= np.sort(t)[9], f) for f, t in rows]),
+    }

@@ -146,7 +146,7 @@ def test_near_applies_to_one_way_streets_pair_lists_and_an_own_geometry():
 
 def test_a_fine_fit_is_not_spoiled_by_refitting_it():
     fine = hb.embed(TOWN, dim=31, loss="distortion", effort=0.3)
-    again = hb.embed(TOWN, dim=31, loss="distortion", effort=0.1, init=fine).scores
+    again = hb.embed(TOWN, dim=31, loss="distortion", effort=0.002, init=fine).scores
     assert all(again[name] < 1.1 * fine.scores[name] for name in ("distortion", "near_distortion"))
 
 

@@ -31,6 +31,9 @@ class Problem:
     completion: Source | None = None  # shortest paths to start from
     near: float | None = None  # how much near pairs count besides, from 0 to 1; None for a loss without that
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "loss", self.loss.in_dimension(self.dim))
+
     @property
     def n(self) -> int:
         return self.source.n

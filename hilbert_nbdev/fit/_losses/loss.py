@@ -14,7 +14,7 @@ from ...data._sources.source import Source
 from ...geometry._arrays import Array
 from ...geometry._spaces.registry import Space
 
-# %% ../../../nbs/fit/losses/loss.ipynb #e4e87ddd
+# %% ../../../nbs/fit/losses/loss.ipynb #ddd78e4e
 class Tuning(NamedTuple):
     rate: float = 1  # multiplies the learning rate
     forgetting: tuple[float, float] = (0.2, 0.01)  # 1 − β₂ of Adam, at the start and at the end
@@ -22,8 +22,9 @@ class Tuning(NamedTuple):
     final_temperature: float = 0.03
     starts_gently: bool = False  # one more start is slow and sharp
     many_spares: bool = False  # a long fit borrows more spare coordinates
+    starts_smooth: bool = False  # from the graph's smoothest functions, in place of noise
 
-# %% ../../../nbs/fit/losses/loss.ipynb #4958c34e
+# %% ../../../nbs/fit/losses/loss.ipynb #60db3e10
 SOFTMAX_UNIT = 2.5
 
 
@@ -31,8 +32,10 @@ class Loss(ABC):
     name: str
     meaning: str  # for a reader of the score
     is_softmax = False
+    is_contrastive = False  # a softmax for each true neighbour, against the points that are not neighbours
     has_kink = False  # `rows` smooths it, if `huber` is given
     balances_near = False  # the multiscale solver minimises it, so `near` applies
+    tail = 0.0  # under a contrastive loss, the power by which affinities fall
     unit_power = 0  # the loss is in this power of the data's unit
     work = 1  # multiplies the default number of steps
     exact_below = 0.0  # in mean distances: a fit that is better counts as exact
@@ -53,6 +56,10 @@ class Loss(ABC):
 
     def in_unit(self, unit: float) -> "Loss":
         "The loss for distances that were divided by `unit`, up to a factor."
+        return self
+
+    def in_dimension(self, dim: int) -> "Loss":
+        "The loss for a space of this dimension."
         return self
 
     def check(self, source: Source) -> None:  # noqa: B027
