@@ -50,10 +50,10 @@ def paper(_: Any) -> Iterator[Row]:
         yield {"input": name, "method": "ours"} | ours(data, "hilbert", 10, "stress", 9)
 
 
-def to_equal(value: float, *fit: Any) -> Row:
+def to_equal(value: float, *fit: Any, **options: Any) -> Row:
     "Our fit at the least effort that is as good as `value`; failing that, at the greatest."
     for effort in EFFORTS:
-        if (run := ours(*fit, repeats=3 if effort <= 1 else 1, effort=effort))["value"] <= value:
+        if (run := ours(*fit, repeats=3 if effort <= 1 else 1, effort=effort, **options))["value"] <= value:
             break
     return {"our effort": effort, "our value": run["value"], "our seconds": run["seconds"]}
 
