@@ -158,7 +158,8 @@ def embed(
     checkpoint
         A `.npz` file that lets the same call resume.
     n_neighbors
-        For `neighbors`, how many of each point's nearest to keep; 15 by default. A graph keeps its links.
+        For `neighbors`, how many of each point's nearest to keep; 15 by default. A graph keeps its links,
+        unless it is complete.
     near
         For `distortion`, from 0 to 1: how much to attend to near pairs. 0 minimises the plain mean, and the
         default, 0.3, gives up little of that.
