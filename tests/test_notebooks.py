@@ -1,14 +1,22 @@
 """The notebooks run, and everything that is made from them is up to date."""
 
 import json
+import multiprocessing
 import re
 import shutil
+from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 from conftest import ROOT, run, tool
+from nbdev import test
 
 NOTEBOOKS = sorted(
     path.relative_to(ROOT) for path in ROOT.glob("nbs/**/*.ipynb") if "/." not in str(path.relative_to(ROOT))
+)
+# Each notebook gets a fresh process, forked from one that has done the slow imports.
+FORKED = multiprocessing.get_context("forkserver")
+FORKED.set_forkserver_preload(
+    ["nbdev.test", "matplotlib.pyplot", "networkx", "numba", "pandas", "pytest", "scipy.spatial", "torch"]
 )
 
 
@@ -20,7 +28,8 @@ def modules(root):
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=str)
 def test_every_cell_runs(notebook):
-    assert "Success" in run(tool("nbdev-test"), notebook, "--n-workers", 0, cwd=ROOT)
+    with ProcessPoolExecutor(1, FORKED) as fresh:
+        assert fresh.submit(test.test_nb, ROOT / notebook).result()[0]
 
 
 def test_the_package_is_what_the_notebooks_export(tmp_path):
