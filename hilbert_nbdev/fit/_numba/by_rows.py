@@ -37,10 +37,9 @@ def _pack(problem: Problem, tiles: int) -> tuple[Singles, Singles]:
     )
     packed_targets[..., n:] = -1
     for side, own_targets, own_weights in zip(sides, packed_targets, packed_weights, strict=True):
-        for rows, targets, weights, _ in side.blocks():
-            own_targets[rows, :n] = np.where(weights == 0, -1, targets / problem.target_unit)
-            if is_weighted:
-                own_weights[rows, :n] = weights
+        side.fill(np.arange(n), own_targets, problem.target_unit)
+        for rows, _, weights, _ in side.blocks() if is_weighted else ():
+            own_weights[rows, :n] = weights
     return packed_targets.reshape(-1, tiles * WIDTH), packed_weights.reshape(-1, tiles * WIDTH)
 
 
