@@ -9,14 +9,13 @@ from typing import Any
 from measuring import Row, report, timed
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.fit._solve import warm_up
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 GRAPHS, EFFORT = ("csphd", "facebook", "power", "usca312"), 8
 
 
 def case(data: Path, name: str, geometry: str, effort: float, score: str, **options: Any) -> Row:
-    warm_up()
+    hb.embed(hb.gaussian_distances(10), effort=0.01, loss="distortion")  # so that no time includes compiling
     graph = hb.read(data / f"{name}.edgelist")
     runs = [
         timed(partial(hb.embed, graph, geometry, 10, effort=effort, seed=seed, progress=False, **options))

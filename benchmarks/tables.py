@@ -42,7 +42,7 @@ def clusters(n: int, seed: int = 0) -> Any:
 
 
 def process(folder: str, *command: str) -> Row:
-    "The time and the peak memory of a whole process. Ours stays small, as a child's peak starts from it."
+    "The time and the peak memory of a whole process. A child's peak starts from its parent's."
     start = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL).pid, 0)
     assert status == 0, command
