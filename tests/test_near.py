@@ -187,3 +187,10 @@ def test_compare_and_the_estimator_take_near():
     assert "near_distortion" in repr(result)
     model = hb.Embedder(3, loss="distortion", metric="precomputed", near=1, effort=0.1)
     assert np.array_equal(model.fit_transform(VILLAGE.distances()), fit.coords)
+
+
+def test_a_short_trial_does_not_leave_flat_data_in_a_curved_space():
+    points = np.random.default_rng(0).random((300, 2))
+    assert (
+        hb.embed(points, "hyperboloid", 10, "distortion", kind="features", near=0).scores["distortion"] < 2e-4
+    )

@@ -158,7 +158,7 @@ def _scale_if_cold_wins(
     warm = _last(sweeper.run(_as_parameters(problem, rows), rows.scale, seed, 1 + count // 3, False))
     cold = _last(sweeper.run(sweeper.noise(seed), rows.scale, seed, count, True))
     warm_loss, cold_loss = (judge(sweeper.solution(each, rows.scale)) for each in (warm, cold))
-    return rows.scale if cold_loss < 0.85 * warm_loss else None
+    return rows.scale if cold_loss < (0.4 if problem.geometry.has_scale else 0.85) * warm_loss else None
 
 # %% ../../nbs/fit/stages.ipynb #c23cfc65
 def fit_in_stages(
