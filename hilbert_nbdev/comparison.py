@@ -123,7 +123,8 @@ class Comparison:
             fits = fits[fits.dim == self.best.dim].sort_values(self.loss).groupby("geometry").first()
             near = fits.reindex(table.index).dropna(how="all")[list(NEAR_SCORES)].rename_axis(None)
             text = near.to_string(float_format="{:.1%}".format)
-            parts.append(f"Each point's 10 nearest, in dimension {self.best.dim}\n{text}")
+            among = " among the fitted pairs" * ("held_out" in self.table)
+            parts.append(f"Each point's 10 nearest{among}, in dimension {self.best.dim}\n{text}")
         return "\n\n".join([*parts, self.verdict])
 
 # %% ../nbs/comparison.ipynb #8884200c
