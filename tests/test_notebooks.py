@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 from conftest import ROOT, run, tool
-from nbdev import test
+from in_a_fresh_process import passes
 
 NOTEBOOKS = sorted(
     path.relative_to(ROOT) for path in ROOT.glob("nbs/**/*.ipynb") if "/." not in str(path.relative_to(ROOT))
@@ -29,7 +29,7 @@ def modules(root):
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=str)
 def test_every_cell_runs(notebook):
     with ProcessPoolExecutor(1, FORKED) as fresh:
-        assert fresh.submit(test.test_nb, ROOT / notebook).result()[0]
+        assert fresh.submit(passes, ROOT / notebook).result()
 
 
 def test_the_package_is_what_the_notebooks_export(tmp_path):

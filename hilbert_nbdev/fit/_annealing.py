@@ -119,7 +119,7 @@ def _step_count(problem: Problem, effort: float, batch: int) -> int:
         case Access.STREAMED:
             steps = 48_000 / batch * min(2, (100_000 / problem.n) ** 0.3)
         case Access.PAIRS if _tuning(problem).starts_smooth:
-            steps = 320 * min(1, max(0.4, (10_000 / problem.n) ** 0.4))
+            steps = 450 if problem.n <= 500 else 320 * min(1, max(0.4, (10_000 / problem.n) ** 0.4))
         case Access.PAIRS:
             steps = (300 if problem.loss.is_softmax else 1500) * min(1, (30_000 / problem.n) ** 0.3)
     return max(1, round(effort * steps))
