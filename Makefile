@@ -24,7 +24,7 @@ test-minimum: .venv-minimum/.ready
 
 .venv-minimum/.ready: settings.ini
 	$(PYTHON) -m venv --clear .venv-minimum
-	sed -n -E 's/^(biom_|nexus_|dask_|search_)?requirements = //p' settings.ini | tr ' ' '\n' | sed 's/>=/==/' > .venv-minimum/pins.txt
+	sed -n -E 's/^(biom_|nexus_|skbio_|dask_|search_)?requirements = //p' settings.ini | tr ' ' '\n' | sed 's/>=/==/' > .venv-minimum/pins.txt
 	.venv-minimum/bin/python -m pip install --quiet --requirement .venv-minimum/pins.txt \
 		--editable . pytest hypothesis docstring_parser sympy mpmath gensim
 	@touch $@
@@ -73,6 +73,13 @@ benchmark-records benchmark-kernel benchmark-scale benchmark-queries benchmark-r
 
 benchmark-pairwise benchmark-comparison benchmark-reading benchmark-tables: benchmark-%: .venv/.bench
 	$(BIN)/python benchmarks/$*.py $(if $(OUTPUT),--output "$(OUTPUT)")
+
+benchmark-ordination: .venv/.bench .venv-r/bin/Rscript
+	RSCRIPT=.venv-r/bin/Rscript $(BIN)/python benchmarks/ordination.py \
+		$(if $(DATA),--data "$(DATA)") $(if $(OUTPUT),--output "$(OUTPUT)")
+
+.venv-r/bin/Rscript:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.venv-r --override-channels --channel conda-forge r-base r-vegan
 
 benchmark: .venv/.bench .venv-pymde/.ready
 	PYMDE_PYTHON=.venv-pymde/bin/python $(BIN)/python benchmarks/peers.py \

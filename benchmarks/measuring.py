@@ -26,10 +26,10 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[Any, float]:
 def report(
     description: str, parts: dict[str, Callable[[Path | None], Iterable[Row]]], *packages: str
 ) -> None:
-    "Run each part with the folder of real graphs, and print its rows as they come."
+    "Run each part with the folder of real data, and print its rows as they come."
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
-        "--data", type=Path, help="a folder of real graphs, as NAME.edgelist; some parts need it"
+        "--data", type=Path, help="a folder of real data, as the results page says; some parts need it"
     )
     parser.add_argument("--output", type=Path, help="write all figures to this JSON file")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts, help="rerun only these")

@@ -15,6 +15,7 @@ _MODULES = {
     "recipes": "embed",
     "embedding": "Embedding",
     "saving": "load",
+    "alignment": "align",
     "data.readers": "read",
     "data.dataset": "Dataset",
     "geometry._spaces.custom": "Geometry",

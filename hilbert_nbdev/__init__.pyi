@@ -5,6 +5,7 @@ from . import nn
 from .recipes import embed
 from .embedding import Embedding
 from .saving import load
+from .alignment import align
 from .data.readers import read
 from .data.dataset import Dataset
 from .geometry._spaces.custom import Geometry
@@ -86,6 +87,7 @@ __all__ = [
     "TreeEmbedding",
     "aitchison_bounds",
     "aitchison_distance",
+    "align",
     "ball",
     "barabasi_albert",
     "birkhoff_coefficient",

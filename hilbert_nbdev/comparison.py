@@ -27,10 +27,11 @@ from .embedding import Embedding
 from .errors import InputError
 from .fit._checkpoint import digest
 from .fit._losses.loss import Loss
-from .fit._losses.registry import LOSSES, AnyLoss, as_loss
+from .fit._losses.registry import LOSSES, AnyLoss, as_loss, score_title
 from .fit._near_scores import NEAR_SCORES
 from .fit._problem import Problem, Schedule, Solution
-from .fit._scores import measure
+from .fit._restarts import checked_restarts
+from .fit._scores import loss_of
 from hilbert_nbdev.fit._setup import (
     Options,
     check_reach,
@@ -117,9 +118,10 @@ class Comparison:
 
     def __repr__(self) -> str:
         table = self.summary.map(lambda value: _verdict.shown(value, self.loss))
-        title = "held-out " * ("held_out" in self.table) + f"{self.loss} of the best seed"
+        title = "held-out " * ("held_out" in self.table) + f"{score_title(self.loss)} of the best seed"
         parts = [f"{title.capitalize()}\n{table.rename_axis(None).to_string()}"]
-        if self.best is not None and set(NEAR_SCORES) <= set(fits := self.table.dropna(subset=self.loss)):
+        fits = self.table.dropna(subset=self.loss)
+        if self.best is not None and set(NEAR_SCORES) <= set(fits) and "stress1" not in fits:
             fits = fits[fits.dim == self.best.dim].sort_values(self.loss).groupby("geometry").first()
             near = fits.reindex(table.index).dropna(how="all")[list(NEAR_SCORES)].rename_axis(None)
             text = near.to_string(float_format="{:.1%}".format)
@@ -134,6 +136,7 @@ class _Shared(NamedTuple):
     scale: float | None
     effort: float
     solver: Solver
+    restarts: int | None = None
     unseen: Source | None = None
 
     def fit(self, job: Record) -> tuple[Problem, Solution]:
@@ -141,7 +144,9 @@ class _Shared(NamedTuple):
         problem = replace(
             self.problem, geometry=space, dim=job["dim"], scale=self.scale if space.has_scale else None
         )
-        return problem, solve(problem, Schedule(job["seed"], self.effort), self.solver)
+        return problem, solve(
+            problem, Schedule(job["seed"], self.effort, restarts=self.restarts), self.solver
+        )
 
 
 def _scores(shared: _Shared, job: Record) -> Record:
@@ -150,7 +155,7 @@ def _scores(shared: _Shared, job: Record) -> Record:
     problem, solution = shared.fit(job)
     scores = dict(solution.scores or {})
     if shared.unseen is not None:
-        scores["held_out"] = measure(replace(problem, source=shared.unseen), solution)[problem.loss.name]
+        scores["held_out"] = loss_of(problem, solution, shared.unseen)
     return scores | {"scale": solution.scale, "seconds": time.perf_counter() - start}
 
 # %% ../nbs/comparison.ipynb #d0493da5
@@ -165,9 +170,12 @@ def _whole_numbers(name: str, given: Any, least: int) -> list[int]:
     return sorted({whole_number(f"Each of {name}", value, least) for value in _listed(name, given)})
 
 
-def _by_name(geometries: Any, dim: int) -> dict[str, Any]:
+def _by_name(geometries: Any, dim: int, loss: Loss | None) -> dict[str, Any]:
     named: dict[str, Any] = {}
-    for geometry in _listed("geometries", GEOMETRIES if geometries is None else geometries):
+    allowed = [
+        name for name, space in GEOMETRIES.items() if space.symmetric or not (loss and loss.is_ordinal)
+    ]
+    for geometry in _listed("geometries", allowed if geometries is None else geometries):
         name = as_space(geometry, dim).name
         if named.setdefault(name, geometry) != geometry:
             raise InputError(
@@ -203,6 +211,7 @@ def _settings(shared: _Shared, share: float) -> Record:
     optional = {
         "sampled": source.access != Access.STORED,
         "scale": shared.scale,
+        "restarts": shared.restarts,
         "near": shared.problem.near not in (None, DEFAULT_NEAR) and str(shared.problem.near),
         "solver": choice != "auto" and str(choice),
     }
@@ -230,6 +239,7 @@ def compare(
     sampled: bool | None = None,
     n_neighbors: int | None = None,
     near: float | None = None,
+    restarts: int | None = None,
     output: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -242,17 +252,18 @@ def compare(
     data
         Anything that `embed` takes.
     geometries
-        Any of `hilbert`, `funk`, `aitchison`, `euclidean`, `l1`, `linf` and `hyperboloid`, by default all;
-        and any of your own.
+        Any of `hilbert`, `funk`, `aitchison`, `euclidean`, `l1`, `linf` and `hyperboloid`, by default all
+        that the loss allows; and any of your own.
     dims
         The dimensions of the space.
     loss
-        `stress` (the default), `distortion`, `kl` (the default for similarities), `neighbors`, or your own.
+        `stress` (the default), `distortion`, `kl` (the default for similarities), `neighbors`, `nonmetric`,
+        or your own.
     seeds
         How many seeds, or which.
     holdout
         Hide this share of the pairs from the fits, and judge by those.
-    effort, metric, zeros, pair_weights, walk_steps, n_neighbors, near
+    effort, metric, zeros, pair_weights, walk_steps, n_neighbors, near, restarts
         As for `embed`.
     sampled
         As for `embed`, but above a million points it must be asked for.
@@ -286,11 +297,12 @@ def compare(
     """
     seeds = seeds if isinstance(seeds, Iterable) else range(whole_number("seeds", seeds, least=1))
     dims, seeds = _whole_numbers("dims", dims, least=1), _whole_numbers("seeds", seeds, least=0)
-    named, share, effort = (
-        _by_name(geometries, dims[0]),
+    share, effort, restarts = (
         checked_share(holdout),
         positive_number("effort", effort),
+        checked_restarts(restarts),
     )
+    named = _by_name(geometries, dims[0], objective := None if loss is None else as_loss(loss))
     options = Options(
         edge_weights,
         walk_steps,
@@ -299,10 +311,7 @@ def compare(
         isinstance(solver, PaperRecipe),
         n_neighbors=n_neighbors,
     ).checked()
-    objective, spaces = (
-        None if loss is None else as_loss(loss),
-        [as_space(each, dims[0]) for each in named.values()],
-    )
+    spaces = [as_space(each, dims[0]) for each in named.values()]
     scale = checked_scale(scale, max(spaces, key=lambda space: space.has_scale))
     for space in spaces:
         Solver(solver).is_compiled(space, objective or LOSSES["stress"])
@@ -320,9 +329,11 @@ def compare(
     problem = replace(_common(form, objective, options, share, where), near=near)
     for space in spaces:
         check_reach(replace(problem, geometry=space, scale=scale))
-    whole = _Shared(named, problem, scale, effort, Solver(solver, threads=jobs))
+    whole = _Shared(named, problem, scale, effort, Solver(solver, threads=jobs), restarts)
     problem, unseen = held_out(problem, share) if share else (problem, None)
-    shared = _Shared(named, problem, scale, effort, Solver(solver, threads=None if stays_here else 1), unseen)
+    shared = whole._replace(
+        problem=problem, solver=Solver(solver, threads=None if stays_here else 1), unseen=unseen
+    )
 
     grid: Record = {"geometry": list(named), "dim": dims, "seed": seeds}
     fits = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
@@ -332,9 +343,11 @@ def compare(
     blank = dict.fromkeys([objective.name, "held_out"][: 1 + bool(share)], np.nan)
     table = tabulate([row | blank if row["error"] else row for row in rows], where.output)
 
-    exact, best = _verdict.exact_below(objective, whole.problem.source.survey.mean), None
+    exact, best = objective.exact(whole.problem.source.survey.mean), None
     for winner in _verdict.standings(table, list(blank)[-1], exact).head(1).to_dict("records"):
         best = Embedding(
-            **vars(record_of(*whole.fit({key: winner[key] for key in grid}), form.labels, edge_weights))
+            **vars(record_of(*whole.fit({key: winner[key] for key in grid}), form, edge_weights))
         )
+        if best._origin.doubt:
+            warn(best._origin.doubt)
     return Comparison(table, best, _verdict.verdict(table, objective.name, exact), objective.name, exact)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 from numpy.typing import ArrayLike
 
+from ._ordination import Ordination
 from ._result import display, exports, newcomers, queries, tables
-from ._result.record import Record
 from .data._given import Data
 from .geometry._arrays import Floats
 
@@ -30,7 +30,7 @@ _Direction: TypeAlias = Literal["out", "in"]
 _Known: TypeAlias = "ArrayLike | sparray | spmatrix | Mapping[Any, float] | Sequence[Mapping[Any, float]]"
 
 # %% ../nbs/embedding.ipynb #06ff59b6
-class Embedding(Record):
+class Embedding(Ordination):
     """Coordinates for labelled points in some geometry, as `embed` and `load` return them.
 
     It cannot be changed, and it can be pickled. Rows of `coords` are not Euclidean vectors unless the
@@ -323,11 +323,13 @@ class Embedding(Record):
     def plot_shepard(self, data: Data, ax: Axes | None = None) -> Axes:
         """Draw each pair's modelled distance against its true one. An exact fit lies on the diagonal.
 
+        An exact non-metric fit lies on the step line of its monotone regression, which is drawn instead.
+
         Parameters
         ----------
         data
             What was fitted, in any form that `embed` takes. It is matched by label. Give a table of
-            features or compositions as a `Dataset`, which knows its metric.
+            features as a `Dataset`, which knows its metric.
         ax
             Where to draw; a new figure by default.
 
@@ -356,7 +358,7 @@ class Embedding(Record):
         ----------
         data
             What was fitted, in any form that `embed` takes. It is matched by label. Give a table of
-            features or compositions as a `Dataset`, which knows its metric.
+            features as a `Dataset`, which knows its metric.
         ax
             Where to draw; a new figure by default. Several fits can share one.
         label
@@ -385,7 +387,7 @@ class Embedding(Record):
         ----------
         data
             What was fitted, in any form that `embed` takes. It is matched by label. Give a table of
-            features or compositions as a `Dataset`, which knows its metric.
+            features as a `Dataset`, which knows its metric.
 
         Returns
         -------
@@ -410,7 +412,7 @@ class Embedding(Record):
         ----------
         data
             What was fitted, in any form that `embed` takes. It is matched by label. Give a table of
-            features or compositions as a `Dataset`, which knows its metric.
+            features as a `Dataset`, which knows its metric.
         ax
             Where to draw; a new figure by default.
 
@@ -517,7 +519,7 @@ class Embedding(Record):
         path
             `.npz` keeps everything, and is what `load` reads. `.csv` and `.tsv` are tables; `.vec`,
             `.w2v` and `.txt` are word2vec text; `.graphml` has the coordinates as attributes of its
-            nodes.
+            nodes; `.ordination` is the format of QIIME 2 and Emperor, and needs the extra `skbio`.
         raw_labels
             For a table, as in `to_csv`.
         graph

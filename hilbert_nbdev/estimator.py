@@ -56,10 +56,13 @@ def metric_of(geometry: AnyGeometry) -> Callable[[Floats, Floats], Floats]:
     return as_space(geometry, None).distance
 
 # %% ../nbs/estimator.ipynb #338a1c2d
+_FOR_COUNTS = (*SIMPLEX_METRICS, "hellinger", "robust_aitchison")  # the other three are SciPy's
+
+
 def _table(rows: Any, metric: Any, zeros: str | None) -> features.Table:
     if zeros is not None and metric not in SIMPLEX_METRICS:
         raise InputError(f"zeros applies only to the metrics {', '.join(SIMPLEX_METRICS)}.")
-    return (compositions if metric in SIMPLEX_METRICS else features).form(Given(rows, None, metric, zeros))  # type: ignore[no-any-return]
+    return (compositions if metric in _FOR_COUNTS else features).form(Given(rows, None, metric, zeros))  # type: ignore[no-any-return]
 
 
 def _distances(rows: Any, table: features.Table) -> Iterator[Floats]:
@@ -87,14 +90,14 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     geometry
         `hilbert`, `funk`, `aitchison`, `euclidean`, `l1`, `linf`, `hyperboloid` or your own, as for `embed`.
     loss
-        `stress`, `distortion`, `kl`, `neighbors` or your own, as for `embed`.
+        `stress`, `distortion`, `kl`, `neighbors`, `nonmetric` or your own, as for `embed`.
     metric
-        Between rows: one of SciPy's, a function, `hilbert`, `funk`, `aitchison` or `precomputed`.
+        Between rows: one of SciPy's, a function, `precomputed`, or one that `embed` has for compositions.
     random_state
         A seed or a `RandomState`; None for a new result each time.
     output
         `coordinates`, or `distances`: the modelled ones, to the training points.
-    effort, zeros, sampled, n_neighbors, near
+    effort, zeros, sampled, n_neighbors, near, restarts
         As for `embed`.
 
     Attributes
@@ -127,10 +130,11 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         sampled: bool | None = None,
         n_neighbors: int | None = None,
         near: float | None = None,
+        restarts: int | None = None,
     ) -> None:
         self.n_components, self.geometry, self.loss, self.metric = n_components, geometry, loss, metric
         self.random_state, self.output, self.effort, self.zeros = random_state, output, effort, zeros
-        self.sampled, self.n_neighbors, self.near = sampled, n_neighbors, near
+        self.sampled, self.n_neighbors, self.near, self.restarts = sampled, n_neighbors, near, restarts
 
     def _rows(self, X: Any, reset: bool) -> Any:
         given = self.metric == "precomputed"
@@ -140,7 +144,7 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             if is_mapped(X)
             else validate_data(self, X, reset=reset, ensure_min_samples=1 + reset, **form)
         )
-        if (given or self.metric in SIMPLEX_METRICS) and not is_mapped(X):
+        if (given or self.metric in _FOR_COUNTS) and not is_mapped(X):
             check_non_negative(rows if is_sparse(rows) else np.nan_to_num(rows), type(self).__name__)
         return rows
 
@@ -197,6 +201,7 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             sampled=self.sampled,
             n_neighbors=self.n_neighbors,
             near=self.near,
+            restarts=self.restarts,
             progress=False,
         )
         self.embedding_ = self.result_.coords[twins]
@@ -278,6 +283,6 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.allow_nan = self.metric == "precomputed"
-        tags.input_tags.positive_only = self.metric in ("precomputed", *SIMPLEX_METRICS)
+        tags.input_tags.positive_only = self.metric in ("precomputed", *_FOR_COUNTS)
         tags.input_tags.sparse = self.metric != "precomputed"
         return tags

@@ -22,6 +22,7 @@ from .errors import InputError
 from .fit._checkpoint import Checkpoint, digest
 from .fit._losses.registry import LOSSES, AnyLoss, as_loss
 from .fit._problem import Problem, Schedule, Solution
+from .fit._restarts import checked_restarts
 from .fit._setup import Options, check_reach, checked_scale, make_problem, make_source
 from .fit._solve import Solver, solve
 from .fit._start import start_from_array, start_from_labels
@@ -100,6 +101,7 @@ def embed(
     checkpoint: str | os.PathLike[str] | None = None,
     n_neighbors: int | None = None,
     near: float | None = None,
+    restarts: int | None = None,
 ) -> Embedding:
     """Place the points of `data` so that their distances in `geometry` match it.
 
@@ -108,7 +110,8 @@ def embed(
     Parameters
     ----------
     data
-        A networkx graph, a path, a `Dataset`, a list of pairs, or a NumPy, SciPy, pandas or torch matrix.
+        A networkx graph, a path, a `Dataset`, a list of pairs; a NumPy, SciPy, pandas or torch matrix; or
+        a scikit-bio `DistanceMatrix` or a BIOM `Table`.
     geometry
         `hilbert`, `funk` (which keeps direction), `aitchison`, `euclidean`, `l1`, `linf` or `hyperboloid`;
         or a `Geometry` or a torch distance of your own.
@@ -117,14 +120,15 @@ def embed(
     loss
         `stress` (the default) is the mean squared error of a distance, and `distortion` the mean relative
         error. `kl` keeps only who is near whom, and is the default for similarities. `neighbors`
-        makes a map in which each point's nearest stay nearest, in linear time. Or a function
+        makes a map in which each point's nearest stay nearest, in linear time. `nonmetric` keeps only the
+        order of the distances, by Kruskal's stress-1, in any geometry but Funk's. Or a function
         `f(modelled, target)` of two tensors that returns each pair's loss.
     kind
         What the data holds: `graph`, `distances`, `similarities`, `features`, `compositions`, or `pairs`
         of `(a, b, distance)` with an optional weight. It is inferred for a graph and for plain distances.
     metric
         For features, any of SciPy's, `euclidean` by default. For compositions, `hilbert` (the default),
-        `aitchison` or `funk`.
+        `aitchison`, `funk`, `braycurtis`, `jaccard`, `hellinger`, `jensenshannon` or `robust_aitchison`.
     zeros
         For compositions with zeros: a method and an amount, such as `pseudocount=0.5`.
     seed
@@ -163,6 +167,9 @@ def embed(
     near
         For `distortion`, from 0 to 1: how much to attend to near pairs. 0 minimises the plain mean, and the
         default, 0.3, gives up little of that.
+    restarts
+        How many starts to run, side by side. The best is kept, and its `verdict` says how many agreed. By
+        default one; but from 2 to 32 for `nonmetric`, unless there is an `init` or a `checkpoint`.
 
     Returns
     -------
@@ -188,6 +195,7 @@ def embed(
     schedule = Schedule(
         seed, positive_number("effort", effort), None, progress, callback, _opened(checkpoint, solver)
     )
+    schedule = replace(schedule, restarts=checked_restarts(restarts, checkpoint is not None))
     if options.sampled is None:
         options = options._replace(sampled=schedule.checkpoint.header.get("sampled"))
 
@@ -205,4 +213,6 @@ def embed(
     schedule = replace(schedule, init=_as_start(init, problem, form.labels))
     if checkpoint is not None:
         problem = _tied_to_checkpoint(problem, schedule, solver)
-    return Embedding(**vars(record_of(problem, solve(problem, schedule, method), form.labels, edge_weights)))
+    if (solution := solve(problem, schedule, method)).doubt:
+        warn(solution.doubt)
+    return Embedding(**vars(record_of(problem, solution, form, edge_weights)))

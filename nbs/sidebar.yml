@@ -10,6 +10,7 @@ website:
           - tutorials/which_geometry.ipynb
           - tutorials/which_loss.ipynb
           - tutorials/roads.ipynb
+          - tutorials/ordination.ipynb
           - tutorials/new_points.ipynb
           - tutorials/neighbours.ipynb
           - tutorials/pictures.ipynb
@@ -44,6 +45,7 @@ website:
           - results/benchmarks.ipynb
           - results/roads.ipynb
           - results/maps.ipynb
+          - results/ordination.ipynb
           - results/queries.ipynb
           - results/study.ipynb
           - results/fairness.ipynb
@@ -85,6 +87,18 @@ website:
               - plot/scales.ipynb
               - estimator.ipynb
               - nn.ipynb
+          - section: Ordination
+            contents:
+              - ordination.ipynb
+              - alignment.ipynb
+              - result/sites.ipynb
+              - result/variables.ipynb
+              - result/species.ipynb
+              - result/resampling.ipynb
+              - result/qiime.ipynb
+              - plot/ordination.ipynb
+              - plot/labels.ipynb
+              - cli/ordinate.ipynb
           - section: Comparing
             contents:
               - comparison.ipynb
@@ -111,6 +125,7 @@ website:
               - fit/losses/distortion.ipynb
               - fit/losses/kl.ipynb
               - fit/losses/neighbors.ipynb
+              - fit/losses/nonmetric.ipynb
               - fit/losses/custom.ipynb
               - fit/losses/registry.ipynb
               - fit/scores.ipynb
@@ -126,6 +141,7 @@ website:
               - data/sources/nearest.ipynb
               - data/sources/neighbours.ipynb
               - data/sources/pair_list.ipynb
+              - data/sources/ranked.ipynb
               - data/sources/completion.ipynb
           - section: Solving
             contents:
@@ -136,6 +152,8 @@ website:
               - fit/smooth_start.ipynb
               - fit/schedule.ipynb
               - fit/annealing.ipynb
+              - fit/restarts.ipynb
+              - fit/ordinal.ipynb
               - fit/large.ipynb
               - fit/torch/trainer.ipynb
           - section: Making it fast
@@ -150,6 +168,7 @@ website:
               - fit/numba/by_rows.ipynb
               - fit/numba/streaming.ipynb
               - fit/numba/by_pairs.ipynb
+              - fit/numba/by_ranks.ipynb
           - section: Near pairs
             contents:
               - fit/multiscale.ipynb
@@ -172,6 +191,8 @@ website:
               - geometry/spaces/charts.ipynb
               - geometry/spaces/smoothing.ipynb
               - geometry/spaces/registry.ipynb
+              - geometry/spaces/isometries.ipynb
+              - geometry/spaces/frames.ipynb
               - geometry/spaces/custom.ipynb
               - geometry/spaces/probing.ipynb
               - geometry/polygons.ipynb
@@ -185,6 +206,7 @@ website:
           - section: Data
             contents:
               - data/given.ipynb
+              - data/foreign.ipynb
               - data/matrices.ipynb
               - data/graphs.ipynb
               - data/paths.ipynb
@@ -199,6 +221,7 @@ website:
               - data/kinds/similarities.ipynb
               - data/kinds/features.ipynb
               - data/kinds/compositions.ipynb
+              - data/kinds/counts.ipynb
               - data/kinds/triples.ipynb
               - data/kinds/pairs.ipynb
           - section: File formats
@@ -222,6 +245,7 @@ website:
               - data/formats/samples.ipynb
               - data/formats/bulk.ipynb
               - data/formats/counts.ipynb
+              - data/formats/metadata.ipynb
               - data/formats/vectors.ipynb
           - section: Other parts
             contents:
@@ -230,6 +254,7 @@ website:
               - base/files.ipynb
               - cli/options.ipynb
               - cli/messages.ipynb
+              - cli/summary.ipynb
               - cli/saved.ipynb
               - cli/query.ipynb
               - result/display.ipynb

@@ -9,7 +9,7 @@ from typing import Any
 from tools.docstrings import Documentation, documentation, members, names_in, public
 
 SECTIONS = {
-    "Embedding": "embed Embedding load read Dataset Geometry PaperRecipe Progress",
+    "Embedding": "embed Embedding align load read Dataset Geometry PaperRecipe Progress",
     "Clusters": "k_means k_center Clustering",
     "scikit-learn": "Embedder metric_of",
     "Comparing geometries": "compare Comparison reproduce gaussian_distances erdos_renyi barabasi_albert "

@@ -10,7 +10,7 @@ __all__ = ['LossName', 'Kind', 'SolverName', 'EdgeWeights', 'FormatName', 'Compo
 from typing import Literal, TypeAlias
 
 # %% ../../nbs/base/choices.ipynb #9073e421
-LossName: TypeAlias = Literal["stress", "distortion", "kl", "neighbors"]
+LossName: TypeAlias = Literal["stress", "distortion", "kl", "neighbors", "nonmetric"]
 Kind: TypeAlias = Literal["graph", "distances", "similarities", "features", "compositions", "pairs"]
 SolverName: TypeAlias = Literal["auto", "numba", "torch"]
 EdgeWeights: TypeAlias = Literal["length", "strength", "ignore"]

@@ -13,8 +13,8 @@ import sys
 from typing import TextIO
 
 # %% ../../nbs/cli/messages.ipynb #7b72d5c7
-_VALUED = "kind format geometry loss solver scale edge_weights walk_steps holdout near n_neighbors "
-_VALUED += "weight names nodes samples sheet encoding metric zeros"
+_VALUED = "kind format geometry loss solver scale edge_weights walk_steps holdout near n_neighbors restarts "
+_VALUED += "weight names nodes samples sheet encoding metric zeros blanks"
 _SWITCHES = {
     "Dataset.symmetrized()": "--symmetrize",
     "Dataset.largest_component()": "--largest-component",

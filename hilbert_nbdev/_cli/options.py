@@ -26,7 +26,7 @@ def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     add = command.add_argument
     if name != "plot":
         add("--json", action="store_true", help="print the summary as one JSON object")
-    if name in ("embed", "compare", "reproduce"):
+    if name in ("embed", "compare", "ordinate", "reproduce"):
         add("--progress", action=argparse.BooleanOptionalAction, help="a bar (default: in a terminal)")
     return command
 
@@ -64,7 +64,12 @@ def _add_file(command: argparse.ArgumentParser, *names: str) -> None:
     add("--strong-component", action="store_true", help="keep the most points that all reach each other")
     add("--nodes", help="of a tree: leaves (default) or all")
     add("--samples", help="whether a table's points are its rows or its columns")
-    add("--metric", help="for features (default: euclidean) or compositions (default: hilbert)")
+    metrics = (
+        "hilbert (default), aitchison, funk, braycurtis, jaccard, hellinger, jensenshannon, robust_aitchison"
+    )
+    add("--metric", help=f"for features, one of SciPy's (default: euclidean); for compositions, {metrics}")
+    add("--transform", metavar="STEPS", help="for compositions: any of sqrt,log,relative,wisconsin, in order")
+    add("--blanks", metavar="zero", help="read the blank cells of a table as 0")
     add("--zeros", metavar="METHOD=AMOUNT", help="for compositions: pseudocount=0.5, multiplicative=0.001")
 
 # %% ../../nbs/cli/options.ipynb #b61b63da
@@ -76,6 +81,7 @@ def _add_input(command: argparse.ArgumentParser) -> Any:
     add("--near", type=float, help="for distortion: from 0 to 1, how much to attend to near pairs")
     add("--n-neighbors", type=int, metavar="K", help="for neighbors on a table: how many each point has")
     add("--effort", type=float, help="multiplies the number of steps (default: 1)")
+    add("--restarts", type=int, metavar="N", help="how many starts (default: 1, or 2 to 32 for nonmetric)")
     add("--walk-steps", type=int, metavar="STEPS", help="for kl on a graph (default: 5)")
     add("--scale", type=float, help="fixes the scale of funk or hyperboloid (default: fitted)")
     add("--solver", help=f"{_listed(SolverName)} (default: auto)")
@@ -103,11 +109,41 @@ def _add_embed(command: argparse.ArgumentParser) -> None:
         "-o",
         "--output",
         metavar="FILE",
-        help="a .csv, .tsv, .npz, .vec or .graphml file; - for standard output",
+        help="a .csv, .tsv, .npz, .vec, .graphml or .ordination file; - for standard output",
     )
     _add_raw_labels(add)
 
 # %% ../../nbs/cli/options.ipynb #7b5a120c
+def _add_ordinate(command: argparse.ArgumentParser) -> None:
+    _add_file(command)
+    add = command.add_argument_group("fit").add_argument
+    add("--geometry", help=f"{_listed(GeometryName).replace('funk, ', '')} (default: euclidean)")
+    add("--dim", type=int, help="(default: 2)")
+    add("--restarts", type=int, metavar="N", help="how many starts (default: 2 to 32)")
+    add("--effort", type=float, help="multiplies the number of steps (default: 1)")
+    add("--seed", type=int, help="(default: 0)")
+    add = command.add_argument_group("variables").add_argument
+    add("--metadata", metavar="FILE", help="a table with a header, and the sites' labels in its first column")
+    add("--permutations", type=int, metavar="N", help="for each variable's test (default: 999)")
+    add = command.add_argument_group("figure").add_argument
+    add("--groups", metavar="NAME", help="a column of --metadata with classes, to colour and outline")
+    add("--outline", choices=("hull", "ellipse"), help="(default: hull)")
+    add("--max-p", type=float, metavar="P", help="draw only arrows with at most this p (default: 0.05)")
+    add("--labels", action="store_true", help="name the sites")
+    add("--resample", type=int, metavar="N", help="show each site's uncertainty, from N draws of its counts")
+    add = command.add_argument_group("output").add_argument
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="the sites: a .csv, .tsv, .npz or, for QIIME 2, .ordination file",
+    )
+    add("--fitted", metavar="FILE", help="each variable's r2, p and direction, as .csv or .tsv")
+    add("--species", metavar="FILE", help="the species' scores, as .csv or .tsv; they are drawn too")
+    add("--plot", metavar="FILE", help="the ordination, as .png, .svg or .pdf")
+    add("--shepard", metavar="FILE", help="its Shepard plot, likewise")
+
+
 _SAVED = "a .npz file from hilbert embed -o"
 
 
@@ -184,6 +220,8 @@ def new_parser() -> argparse.ArgumentParser:
     _add_file(_command(commands, "info", "Say what was understood of a file."))
     _add_embed(_command(commands, "embed", "Fit coordinates to a graph or a matrix, and print their scores."))
     _add_compare(_command(commands, "compare", "Fit every geometry to a file, and say which fits best."))
+    ordinate = "Non-metric MDS of a count table, by Bray-Curtis unless --metric says otherwise."
+    _add_ordinate(_command(commands, "ordinate", ordinate))
     _add_neighbors(_command(commands, "neighbors", "List the nearest points in a saved embedding."))
     _add_query(_command(commands, "query", "Give the approximate distance of each pair in a file."))
     _add_plot(_command(commands, "plot", "Draw a saved embedding, or its errors."))

@@ -13,13 +13,15 @@ from functools import partial
 from typing import Any, Literal, TypeAlias, get_args
 
 import hilbert_nbdev as hb
-from .._base.arguments import Unsaid, one_of, warn
+from .._base.arguments import Unsaid, one_of
 from .._base.files import PICTURES, check_outputs, write_delimited
 from .messages import tell, unicode_stdout
 from ..errors import InputError
 
 # %% ../../nbs/cli/saved.ipynb #d4ad0ff1
-_READING = "kind format header directed weight names nodes samples sheet comments encoding metric zeros"
+_READING = (
+    "kind format header directed weight names nodes samples sheet comments encoding metric zeros blanks"
+)
 
 
 def read_data(file: str, options: dict[str, Any], tells_notes: bool = True) -> "hb.Dataset":
@@ -29,6 +31,8 @@ def read_data(file: str, options: dict[str, Any], tells_notes: bool = True) -> "
         if tells_notes and isinstance(note, Unsaid):
             tell("note", note)
     dataset._notes = tuple(map(str, dataset.notes))  # said now, so that the fit does not repeat them
+    if steps := options.pop("transform", None):
+        dataset = dataset.transformed(*steps.replace(",", " ").split())
     dataset = dataset.symmetrized() if options.pop("symmetrize", False) else dataset
     if options.pop("strong_component", False):
         dataset = dataset.largest_component(strong=True)
@@ -56,40 +60,11 @@ def neighbors(file: str, labels: list[str] | None = None, raw_labels: bool = Fal
     write_delimited(unicode_stdout(), [["label", "neighbor", "distance"], *rows], "\t")
     sys.stdout.flush()
 
-# %% ../../nbs/cli/saved.ipynb #b9cc3eb5
-def _cells(path: str, name: str | None, encoding: str | None) -> tuple[str, dict[str, str]]:
-    from hilbert_nbdev.data._formats.containers import contents
-    from hilbert_nbdev.data._formats.opened import Opened
-    from hilbert_nbdev.data._formats.samples import header_and_body
-    from hilbert_nbdev.data._formats.tables import without_title
-    from hilbert_nbdev.data._formats.text import is_missing
+# %% ../../nbs/cli/saved.ipynb #3501ec35
+def _column(path: str, name: str | None, encoding: str | None) -> Any:
+    from hilbert_nbdev.data._formats.metadata import read_metadata  # it loads pandas
 
-    table = Opened(contents(path), encoding=encoding).cells
-    rows = table.with_header(lambda top: name in top.cells and name not in table.rows[0].cells)
-    header, body = header_and_body(without_title(rows + table.later_rows()), header=True)
-    if header is None or len(header) < 2:
-        raise InputError("It needs a header, and a column of values after the labels.")
-    place, cells = header.index(one_of("column", name or header[1], header[1:]), 1), dict[str, str]()
-    for row in body:
-        label, cell = row.cells[0], row.cells[place]
-        if not is_missing(cell) and cells.setdefault(label, cell) != cell:
-            raise InputError(f"Line {row.line} gives {label!r} a second value. The labels must come first.")
-    return header[place], cells
-
-
-def _column(path: str, name: str | None, encoding: str | None = None) -> Any:
-    import pandas as pd
-
-    from hilbert_nbdev.data._formats.text import decimal_mark, is_number, to_number
-
-    try:
-        name, cells = _cells(path, name, encoding)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    column, words = pd.Series(cells, name=name), [cell for cell in cells.values() if not is_number(cell)]
-    if 0 < len(words) < len(cells) / 2:
-        warn(f"{path}: {words[0]!r} is no number, so the values of {name!r} are coloured as classes.")
-    return column if words else column.map(partial(to_number, mark=decimal_mark(column)))
+    return read_metadata(path, [name] if name else None, encoding, most=1).iloc[:, 0].dropna()
 
 # %% ../../nbs/cli/saved.ipynb #7211878e
 _View: TypeAlias = Literal["plane", "triangle", "shepard", "distortion", "error-by-distance", "history"]

@@ -50,10 +50,13 @@ _PALETTE = [*_COLOURS, "#882255", "#999933"]
 _GREY = "0.7"
 
 
-def scatter(ax: Axes, points: Floats, values: "pd.Series[Any] | None", **style: Any) -> None:
+def scatter(
+    ax: Axes, points: Floats, values: "pd.Series[Any] | None", **style: Any
+) -> list[tuple[Any, Floats]]:
+    "Returns the colour and the points of each class."
     if values is None:
         ax.scatter(points[:, 0], points[:, 1], **style)
-        return
+        return []
     title, known = "" if values.name is None else str(values.name), values.dropna()
     if known.dtype.kind in "iuf" and (known.nunique() > len(_PALETTE) or (known % 1).any()):
         dots = ax.scatter(
@@ -65,7 +68,7 @@ def scatter(ax: Axes, points: Floats, values: "pd.Series[Any] | None", **style: 
             **style,
         )
         ax.figure.colorbar(dots, ax=ax, shrink=0.8).set_label(title, parse_math=False)
-        return
+        return []
     names = known.astype(int if known.dtype.kind == "f" else object).map(str)
     classes = sorted(
         names.value_counts().index[: len(_PALETTE)], key=lambda name: name.zfill(20 * name.isdigit())
@@ -82,3 +85,4 @@ def scatter(ax: Axes, points: Floats, values: "pd.Series[Any] | None", **style: 
     )
     for text, name in zip([legend.get_title(), *legend.get_texts()], [title, *classes], strict=True):
         text.set(text=name, parse_math=False)
+    return [(colour, points[codes == code]) for code, colour in enumerate(colours[:-1])]

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 
 from .._base.files import replacing
 from ..figures import _COLOURS, use_style
-from ..fit._losses.registry import score_format
+from ..fit._losses.registry import score_format, score_title
 from ..geometry._spaces.registry import GEOMETRIES
 
 # %% ../../nbs/plot/curves.ipynb #c413338c
@@ -49,8 +49,9 @@ def plot_comparison(table: pd.DataFrame, loss: str, floor: float, ax: Axes | Non
         lines += ax.plot(best.iloc[:, -1], **style)
         if held_out:
             ax.plot(best[loss], ":", color=style["color"], linewidth=1)
-    ax.set(xscale="log", xlabel="dimension", ylabel=loss + " (%)" * (unit == 100))
-    ax.set_yscale("log" if table[loss].notna().any() else "linear")
+    scale = "linear" if "stress1" in table else "log"  # so that an elbow shows
+    ax.set(xscale=scale, xlabel="dimension", ylabel=score_title(loss) + " (%)" * (unit == 100))
+    ax.set_yscale(scale if table[loss].notna().any() else "linear")
     ax.set_xticks(dims := table.dim.unique(), dims)
     ax.set_xticks([], minor=True)
     ax.set_title("Held-out pairs (solid) and fitted pairs (dotted)" * held_out)

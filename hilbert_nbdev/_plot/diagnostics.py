@@ -17,19 +17,21 @@ from matplotlib.axes import Axes
 from .points import plot_points
 from .._result.queries import distance_rows
 from .._result.record import Record
-from ..data._given import as_dataset
+from ..data._given import as_fitted
 from ..data._kinds.form import Request
 from ..data._matrices import positions
 from ..data._sources.matrix import MOST_DENSE
+from ..data._sources.ranked import dense_ranks
 from ..data._sources.source import Access, row_slices
 from ..data._sources.streamed import ArrayRows
 from ..errors import InputError
+from ..fit._losses.nonmetric import disparities
 from ..geometry._arrays import Floats, Integers
 
 # %% ../../nbs/plot/diagnostics.ipynb #6c404178
 def _pairs(fit: Record, data: Any, most: int) -> Iterator[tuple[Integers, Integers | None, Floats, Floats]]:
     "Rows, columns, true and modelled distances, in portions. Without columns: whole rows, `most` in all."
-    dataset = as_dataset(data, None, None, None)
+    dataset = as_fitted(data, fit._origin.recipe)
     form, nodes = dataset._form, np.array(positions(fit.labels, dataset.labels, "point of the data"))
     request = Request(False, fit._origin.directed or not form.edges, fit._origin.edge_weights)
     source = form.sampled(request) if form.edges or form.is_large(request) else ArrayRows(dataset.distances())
@@ -64,10 +66,18 @@ def plot_shepard(fit: Record, data: Any, ax: Axes | None) -> Axes:
         cells = ax.pcolormesh(across, up, np.ma.masked_equal(counts.T, 0), norm="log", rasterized=True)
         ax.figure.colorbar(cells, ax=ax, label="pairs")
         ax.use_sticky_edges = False
-    if not fit._loss.is_softmax:  # which does not aim at the distances themselves
+    title = fit.geometry + f", pairs from {most:,} random sources" * (most < len(fit))
+    if fit._loss.is_ordinal:
+        order = np.argsort(true)
+        steps = np.sort(disparities(dense_ranks(true[order]), fitted[order]))
+        corners = np.diff(steps, prepend=-1) + np.diff(steps, append=np.inf) > 0
+        ax.step(true[order][corners], steps[corners], where="post", color="C1", label="monotone regression")
+        title += f", stress-1 = {fit.scores['stress1']:.3f}"
+    elif not fit._loss.is_softmax:  # which does not aim at the distances themselves
         ax.axline((0, 0), slope=1, color="0.3", linewidth=0.8)
-    ax.set(xlabel="distance in the data", ylabel="distance in the embedding")
-    ax.set_title(fit.geometry + f", pairs from {most:,} random sources" * (most < len(fit)), parse_math=False)
+    across = "dissimilarity" if fit._loss.is_ordinal else "distance"
+    ax.set(xlabel=f"{across} in the data", ylabel="distance in the embedding")
+    ax.set_title(title, parse_math=False)
     return ax
 
 # %% ../../nbs/plot/diagnostics.ipynb #cba5010e

@@ -16,9 +16,11 @@ import numpy as np
 
 from .record import Origin, Record
 from ..data._formats.containers import open_zip, read_array
+from ..data._kinds.form import Recipe
 from ..errors import InputError
 from ..fit._losses.loss import Loss
 from ..fit._losses.registry import as_loss
+from ..fit._problem import Start
 from ..geometry._spaces.custom import as_space
 from ..geometry._spaces.registry import GEOMETRIES, Space
 
@@ -146,7 +148,10 @@ def read_archive(raw: bytes, own_geometry: object = None, own_loss: object = Non
         raise ValueError("its pieces do not match its labels")
     history, scores = tuple(arrays["history"].tolist()), dict(header["scores"])
     scale, dim, loss = float(header["scale"]), header["dim"], header["loss"]
-    origin = Origin(**{name: header[name] for name in Origin._fields if name in header})
+    origin = Origin(**{name: _decoded(header[name]) for name in Origin._fields if name in header})
+    origin = origin._replace(
+        recipe=origin.recipe and Recipe(*origin.recipe), starts=tuple(map(Start._make, origin.starts))
+    )
     return Record(
         coords,
         labels,

@@ -10,8 +10,15 @@ from html import escape
 
 from .record import Record
 from ..fit._losses.registry import LOSSES, score_format
+from ..fit._restarts import verdict
 
 # %% ../../nbs/result/display.ipynb #bc23249e
+def _scores(fit: Record) -> dict[str, float]:
+    "Without those that would repeat stress-1, or judge an ordination by what it does not aim at."
+    left_out = ("nonmetric", "stress", "distortion", "near_distortion") if "stress1" in fit.scores else ()
+    return {name: value for name, value in fit.scores.items() if name not in left_out}
+
+
 def facts(fit: Record) -> dict[str, object]:
     shown: dict[str, object] = {
         "points": len(fit),
@@ -23,7 +30,9 @@ def facts(fit: Record) -> dict[str, object]:
         shown["scale"] = fit.scale
     if fit._pieces is not None:
         shown["pieces"] = int(fit._pieces.max()) + 1
-    shown |= {name: format(value, score_format(name)) for name, value in fit.scores.items()}
+    shown |= {name: format(value, score_format(name)) for name, value in _scores(fit).items()}
+    if fit._origin.starts:
+        shown["restarts"] = verdict(fit._origin.starts)
     if fit.estimated_from:
         which = "drawn at random" if fit._loss.is_softmax else "that training never used"
         shown["scores"] = f"estimates, from {fit.estimated_from} sources {which}"
@@ -31,9 +40,11 @@ def facts(fit: Record) -> dict[str, object]:
 
 
 def as_line(fit: Record) -> str:
-    scores = ", ".join(f"{name}={value:.4g}" for name, value in fit.scores.items())
+    scores = ", ".join(f"{name}={value:.4g}" for name, value in _scores(fit).items())
     estimate = f"; estimates from {fit.estimated_from} sources" if fit.estimated_from else ""
-    return f"{len(fit)} points, {fit.geometry}, dim={fit.dim}, {scores}{estimate}"
+    found = [start.found_the_best for start in fit._origin.starts]
+    starts = f"; found by {sum(found)} of {len(found)} starts" if found else ""
+    return f"{len(fit)} points, {fit.geometry}, dim={fit.dim}, {scores}{estimate}{starts}"
 
 # %% ../../nbs/result/display.ipynb #9b320256
 _MEANINGS = {
@@ -41,6 +52,7 @@ _MEANINGS = {
     "pieces": "not connected, so infinitely far apart",
     **{name: loss.meaning for name, loss in LOSSES.items()},
     "near_distortion": "the same between each point and its 10 nearest",
+    "stress1": LOSSES["nonmetric"].meaning,
     "recall": "share of a point's 10 nearest that are found",
     "map": "how well graph neighbours rank first; 1 is best",
 }
@@ -56,9 +68,12 @@ def as_html(fit: Record) -> str:
         )
     if "scale" in shown:
         shown["scale"] = f"{fit.scale:.4g}"
+    starts = (
+        f'<tr><th>restarts</th><td colspan="2" style="text-align:left">{shown.pop("restarts", "")}</td></tr>'
+    )
     rows = (
         f"<tr><th>{escape(name)}</th><td>{escape(str(value))}</td>"
         f'<td style="text-align:left">{meanings.get(name, "")}</td></tr>'
         for name, value in shown.items()
     )
-    return f'<table style="width:auto">{"".join(rows)}</table>'
+    return f'<table style="width:auto">{"".join(rows)}{starts * bool(fit._origin.starts)}</table>'

@@ -15,9 +15,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .._base.arguments import warn
+from .._base.arguments import optional_module, warn
 from .._base.files import checked_output, replacing
 from .archive import write_archive
+from .qiime import to_skbio
 from .record import Record
 from .tables import _as_text, column_names, write_table
 from ..data._given import as_dataset
@@ -28,8 +29,14 @@ from ..errors import InputError
 
 # %% ../../nbs/result/exports.ipynb #e3462095
 _TABLES, _WORD2VEC = (".csv", ".tsv"), (".vec", ".w2v", ".txt")
-ENDINGS = (*_TABLES, ".npz", ".graphml", *_WORD2VEC)
+ENDINGS = (*_TABLES, ".npz", ".graphml", ".ordination", *_WORD2VEC)
 _NOT_UTF8, _NOT_XML = r"[\ud800-\udfff]", r"[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+
+
+_UNWRITABLE = {
+    ".graphml": ("XML", _NOT_XML),
+    ".ordination": ("The ordination format", rf"{_NOT_UTF8}|[\t\n\r]|^\s|\s$|^$"),
+}
 
 
 def written_names(
@@ -41,7 +48,9 @@ def written_names(
         return names
     if ending in _WORD2VEC:
         names = [re.sub(r"\s", "_", name) or "_" for name in names]
-    medium, unwritable = ("XML", _NOT_XML) if ending == ".graphml" else ("UTF-8", _NOT_UTF8)
+    if ending == ".ordination":
+        optional_module("skbio", "skbio")
+    medium, unwritable = _UNWRITABLE.get(ending, ("UTF-8", _NOT_UTF8))
     if bad := next(filter(re.compile(unwritable).search, names), None):
         raise InputError(f"{medium} cannot hold the label {bad!r}. Save as .npz.")
     if len(set(names)) < len(names):
@@ -84,6 +93,8 @@ def export(fit: Record, path: str | os.PathLike[str], raw_labels: bool, graph: A
     with replacing(target) as stream:
         if ending == ".npz":
             write_archive(fit, stream.buffer)
+        elif ending == ".ordination":
+            to_skbio(fit).write(stream)
         elif ending == ".graphml":
             _write_graphml(fit, names, graph, stream.buffer)
         else:

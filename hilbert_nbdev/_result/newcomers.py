@@ -18,6 +18,8 @@ from ..data._newpoints import Known, known_rows
 from ..data._similarities import heat
 from ..data._sources.neighbours import RANK_POWER
 from ..errors import DivergenceError, InputError
+from ..fit._losses.registry import LOSSES
+from ..fit._ordinal import as_distances
 from ..fit._transform.placing import Placer
 from ..geometry._arrays import Floats, Integers
 from ..geometry._tables.flat_index import nearest
@@ -113,11 +115,12 @@ def transform(
             coords[number] = fit.coords[twins[0]]
             continue
         row = row if fit._pieces is None else _in_one_piece(row, fit._pieces, 1 if are_distances else -1)
+        if knots := fit._origin.knots:
+            row = (row[0]._replace(values=as_distances(row[0].values, knots)), _NOTHING)
         targets = _neighbours if fit._loss.is_contrastive else _chances
         waiting[number] = (targets(fit, row[0], kind), _NOTHING) if fit._loss.is_softmax else row
-    placer = Placer(
-        fit._geometry, fit.dim, fit._loss, fit.coords, fit.scale, positive_number("effort", effort)
-    )
+    loss = LOSSES["stress"] if fit._loss.is_ordinal else fit._loss
+    placer = Placer(fit._geometry, fit.dim, loss, fit.coords, fit.scale, positive_number("effort", effort))
     for number, point in zip(
         waiting, place_all(placer, list(waiting.values()), jobs, scheduler), strict=True
     ):

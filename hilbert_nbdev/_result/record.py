@@ -13,9 +13,10 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from .numbers import NumberedRows
+from ..data._kinds.form import Form, Recipe
 from ..fit._losses.loss import Loss
 from ..fit._losses.registry import LOSSES
-from ..fit._problem import Problem, Solution
+from ..fit._problem import Problem, Solution, Start
 from ..geometry._arrays import Floats, Integers
 from ..geometry._spaces.registry import Space
 from ..geometry._tables.flat_index import FlatIndex
@@ -30,6 +31,10 @@ class Origin(NamedTuple):
     heat_width: float | None = None
     estimated_from: int | None = None
     n_neighbors: int | None = None
+    recipe: Recipe | None = None  # if the data was a table of counts
+    starts: tuple[Start, ...] = ()  # if there were several
+    knots: tuple[tuple[float, float], ...] = ()  # of a non-metric fit's regression
+    doubt: str = ""  # why its stress may mean nothing
 
 
 _UNKNOWN = Origin()
@@ -71,7 +76,7 @@ class Record:
 
     @property
     def scores(self) -> Mapping[str, float]:
-        "The loss and, where they apply, `stress`, `distortion`, `near_distortion`, `recall` and `map`."
+        "The loss and, if they apply, `stress1`, `stress`, `distortion`, `near_distortion`, `recall`, `map`."
         return MappingProxyType(self._scores)
 
     @property
@@ -100,12 +105,9 @@ class Record:
         return Paired(self._geometry, self.coords, self.scale)
 
 # %% ../../nbs/result/record.ipynb #db11f906
-def record_of(
-    problem: Problem, solution: Solution, labels: tuple[Hashable, ...], edge_weights: str
-) -> Record:
-    source, loss, (coords, scale, history, scores) = problem.source, problem.loss, solution
-    origin = Origin(
-        edge_weights, source.directed, source.heat_width, source.estimated_from, source.n_neighbors
-    )
+def record_of(problem: Problem, solution: Solution, form: Form, edge_weights: str) -> Record:
+    source, loss, (coords, scale, history, scores, *of_the_fit) = problem.source, problem.loss, solution
+    of_the_data = (source.directed, source.heat_width, source.estimated_from, source.n_neighbors, form.recipe)
+    origin = Origin._make([edge_weights, *of_the_data, *of_the_fit])
     private = (problem.geometry, scores or {}, problem.pieces, origin, None if loss.name in LOSSES else loss)
-    return Record(coords, labels, scale, problem.dim, loss.name, history, *private)
+    return Record(coords, form.labels, scale, problem.dim, loss.name, history, *private)

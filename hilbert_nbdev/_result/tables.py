@@ -12,16 +12,26 @@ from typing import TYPE_CHECKING, TextIO
 
 from .._base.files import checked_output, delimiter_of, is_formula, replacing, write_delimited
 from .record import Record
+from ..errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # %% auto #0
-__all__ = ['column_names', 'to_frame', 'write_rows', 'write_table']
+__all__ = ['column_names', 'coordinates_in', 'to_frame', 'write_rows', 'write_frame', 'write_table']
 
 # %% ../../nbs/result/tables.ipynb #ad8c66a6
 def column_names(fit: Record) -> list[str]:
     return [f"x{column}" for column in range(fit.coords.shape[1])]
+
+
+def coordinates_in(table: object, fit: Record, name: str) -> pd.DataFrame:
+    "The columns of coordinates in a table that one of the embedding's methods made."
+    import pandas as pd
+
+    if not isinstance(table, pd.DataFrame) or list(table.filter(regex=r"^x\d+$")) != column_names(fit):
+        raise InputError(f"{name} must be a table that this embedding made, with its columns x0, x1, …")
+    return table[column_names(fit)]
 
 
 def to_frame(fit: Record) -> pd.DataFrame:
@@ -40,6 +50,14 @@ def write_rows(fit: Record, stream: TextIO, delimiter: str, raw_labels: bool) ->
     names = map(str if raw_labels else _as_text, fit.labels)
     rows = ([name, *row] for name, row in zip(names, fit.coords.tolist(), strict=True))
     write_delimited(stream, chain([["label", *column_names(fit)]], rows), delimiter)
+
+
+def write_frame(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    "Figures by name. A missing one is a blank cell."
+    cells = frame.astype(object).where(frame.notna(), "").itertuples(name=None)
+    rows = [[frame.index.name, *frame.columns], *([_as_text(name), *row] for name, *row in cells)]
+    with replacing(checked_output(path)) as stream:
+        write_delimited(stream, rows, delimiter_of(path))
 
 
 def write_table(fit: Record, path: str | os.PathLike[str], raw_labels: bool) -> None:

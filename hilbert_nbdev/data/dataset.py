@@ -9,17 +9,19 @@ from collections.abc import Hashable, Iterable
 from copy import copy
 from importlib import import_module
 from itertools import compress
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
-from .._base.arguments import collecting_notes, note, one_of
+from .._base.arguments import collecting_notes, note, one_of, optional_module
 from .._base.choices import EdgeWeights, Kind
 from .._base.limits import require_memory
+from ._foreign import unwrapped
 from ._graphs import Edges
 from ._kinds.form import Form, Given
 from ._kinds.graph import is_graph
 from ._kinds.triples import Pair
+from ._matrices import as_texts, symmetric
 from ._summary import component_facts
 from ..errors import InputError
 from ..geometry._arrays import Floats
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     import networkx as nx
     from numpy.typing import ArrayLike
     from scipy.sparse import sparray, spmatrix
+    from skbio import DistanceMatrix
 
 # %% auto #0
 __all__ = ['Dataset']
@@ -62,7 +65,8 @@ class Dataset:
     Parameters
     ----------
     data
-        A networkx graph; a NumPy, SciPy, pandas or torch matrix or table; or a list of pairs.
+        A networkx graph; a NumPy, SciPy, pandas or torch matrix or table; a list of pairs; or a
+        scikit-bio `DistanceMatrix` or a BIOM `Table`.
     kind
         `graph`, `distances`, `similarities`, `features`, `compositions` or `pairs`. It can be left out for a
         graph object, and for a matrix that plainly holds distances.
@@ -70,7 +74,7 @@ class Dataset:
         One for each point, in place of the data's own.
     metric
         For features, any of SciPy's, `euclidean` by default. For compositions, `hilbert` (the default),
-        `aitchison` or `funk`.
+        `aitchison`, `funk`, `braycurtis`, `jaccard`, `hellinger`, `jensenshannon` or `robust_aitchison`.
     zeros
         For compositions with zeros: a method and an amount, such as `pseudocount=0.5`.
 
@@ -97,7 +101,9 @@ class Dataset:
     ) -> None:
         named = kind if kind is None else one_of("kind", kind, get_args(Kind))
         with collecting_notes() as notes:
-            self._form = _as_form(Given(data, labels, metric, zeros, is_guessed=kind is None), named)
+            self._form = _as_form(
+                *unwrapped(Given(data, labels, metric, zeros, is_guessed=kind is None), named)
+            )
         self.kind, self.labels, self._notes = self._form.kind, self._form.labels, tuple(notes)
         for sentence in notes:  # for a reader that is collecting too
             note(sentence)
@@ -190,6 +196,44 @@ class Dataset:
     def symmetrized(self) -> Dataset:
         "Without direction: each edge leads both ways, and a pair has the mean of its two known distances."
         return self._changed(*self._form.symmetrized())
+
+    def transformed(self, *steps: Literal["sqrt", "log", "relative", "wisconsin"]) -> Dataset:
+        """A table of counts, transformed before its dissimilarities are measured.
+
+        Parameters
+        ----------
+        steps
+            In order, any of `sqrt`; `log`, of 1 plus the count; `relative`, which divides each sample by
+            its total; and `wisconsin`, which first divides each species by its maximum.
+
+        Returns
+        -------
+        Dataset
+            With the same metric.
+
+        Examples
+        --------
+        >>> counts = hb.Dataset([[9, 1], [1, 9]], "compositions", metric="braycurtis")
+        >>> float(counts.distances()[0, 1]), float(counts.transformed("sqrt").distances()[0, 1])
+        (0.8, 0.5)
+        """
+        form = self._form.transformed(steps)
+        return (
+            self._changed(form, f"The counts were transformed by {', then '.join(steps)}.") if steps else self
+        )
+
+    def to_skbio(self) -> DistanceMatrix:
+        """The distances as scikit-bio's `DistanceMatrix`, for PERMANOVA and the like. Labels become text.
+
+        It needs the extra `skbio`, and a symmetric distance for every pair.
+        """
+        skbio, matrix = optional_module("skbio", "skbio"), symmetric(self.distances(), self.labels)
+        for row, column in np.argwhere(~np.isfinite(matrix))[:1]:
+            raise InputError(
+                f"scikit-bio needs every distance, but that from {self.labels[row]!r} to "
+                f"{self.labels[column]!r} is unknown or infinite."
+            )
+        return skbio.DistanceMatrix(np.minimum(matrix, matrix.T), as_texts(self.labels))
 
     def _changed(self, form: Form, sentence: str) -> Dataset:
         changed = copy(self)

@@ -8,11 +8,11 @@ __all__ = ['read']
 # %% ../../nbs/data/readers.ipynb #2b1389d2
 import os
 from dataclasses import replace
-from typing import Literal, cast, get_args
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 
-from .._base.arguments import collecting_notes, one_of
+from .._base.arguments import collecting_notes, note, one_of
 from .._base.choices import FormatName, Kind
 from ._formats.containers import contents, mapped_array, parsing
 from ._formats.names import note_lookalikes
@@ -20,6 +20,7 @@ from ._formats.opened import Opened, Options, Parsed
 from ._formats.registry import FORMATS, format_of
 from ._formats.triangles import mirrored
 from ._graphs import Edges
+from ._matrices import is_frame
 from .dataset import Dataset
 from ..errors import InputError
 
@@ -48,6 +49,18 @@ def _finished(format: str, parsed: Parsed, options: Options) -> Parsed:
         return Parsed(mirrored(data), labels, kind)
     return Parsed(data, labels, kind)
 
+
+def _filled(table: Any, kind: str | None, blanks: object) -> Any:
+    one_of("blanks", blanks, ("zero",))
+    if kind not in ("features", "compositions"):
+        raise InputError("blanks is for a table of counts or features: pass kind='compositions' too.")
+    if not (is_frame(table) or isinstance(table, np.ndarray)) or not (
+        count := np.isnan(np.asarray(table)).sum()
+    ):
+        return table
+    note(f"{count:,} blank or NA cells were read as 0.", is_said=True)
+    return table.fillna(0) if is_frame(table) else np.where(np.isnan(table), 0, table)
+
 # %% ../../nbs/data/readers.ipynb #80e727ae
 def read(
     path: str | os.PathLike[str],
@@ -65,6 +78,7 @@ def read(
     encoding: str | None = None,
     metric: str | None = None,
     zeros: str | None = None,
+    blanks: Literal["zero"] | None = None,
 ) -> Dataset:
     """Read a graph, a tree, a matrix, a table or a list of measured pairs from a file.
 
@@ -106,6 +120,8 @@ def read(
         How to measure between features or compositions, as for `Dataset`.
     zeros
         What to do with the zeros of compositions, such as `pseudocount=0.5`.
+    blanks
+        `zero` reads the blank and NA cells of a table as 0. By default they are refused.
 
     Returns
     -------
@@ -140,6 +156,7 @@ def read(
         with collecting_notes() as guesses:
             found, parsed = _parse(path, options)
             data, labels, meaning = _finished(found, parsed, options)
+            data = data if blanks is None else _filled(data, meaning, blanks)
         dataset = Dataset(data, cast("Kind | None", meaning), labels, metric=metric, zeros=zeros)
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None

@@ -15,7 +15,7 @@ from ..data._sources.source import Access
 from ._losses.loss import Tuning
 from ._problem import Problem, Schedule, Solution
 from ._schedule import FIRST_STAGE, FLATTEST_SCALE, RowPlan, Steps, curvature_of, settings
-from ._scores import measure
+from ._scores import loss_of
 from ._smooth_start import smooth_start
 from .progress import Progress, _Monitor
 from ..geometry._arrays import Floats
@@ -114,6 +114,8 @@ def _starts(problem: Problem, engine: Engine, schedule: Schedule) -> list[_Start
 # %% ../../nbs/fit/annealing.ipynb #0b401059
 def _step_count(problem: Problem, effort: float, batch: int) -> int:
     match problem.source.access:
+        case _ if fixed := _tuning(problem).steps:
+            steps: float = fixed
         case Access.STORED:
             steps = problem.loss.work * min(8, round(problem.source.survey.coverage**-0.5)) * 96_000 / batch
         case Access.STREAMED:
@@ -129,7 +131,9 @@ def _spans(
     problem: Problem, steps: int, batch: int, round_length: int, first_time: float
 ) -> Iterator[Floats]:
     "The times of all steps, in spans of whole rounds that are short enough for a progress bar and Ctrl-C."
-    length = max(1, min(steps // 50, 2 * 10**8 // (max(batch, 16) * problem.n * problem.dim)))
+    # A fit of few and brief steps would spend its time on 50 reports.
+    most = int(steps * np.clip(10 / problem.n, 0.1, FIRST_STAGE)) if _tuning(problem).steps else steps // 50
+    length = max(1, min(most, 2 * 10**8 // (max(batch, 16) * problem.n * problem.dim)))
     length = -(-length // round_length) * round_length
     for start in range(0, steps, length):
         yield first_time + (1 - first_time) * np.arange(start, min(steps, start + length)) / steps
@@ -159,7 +163,9 @@ def anneal(problem: Problem, engine: Engine, schedule: Schedule, monitor: _Monit
                     history = checkpoint.restore(engine.memory())
                 continue
             loss = engine.advance(plan._replace(temperature=start.temperature * plan.temperature))
-            history.append(loss * problem.unit**problem.loss.unit_power)
+            history.append(
+                loss**0.5 if problem.loss.is_ordinal else loss * problem.unit**problem.loss.unit_power
+            )
             monitor.report(Progress(done, steps * len(starts), history[-1]))
             checkpoint.offer(done, history, engine.memory, now=monitor.stopped or done == steps * len(starts))
             if monitor.stopped:
@@ -168,5 +174,5 @@ def anneal(problem: Problem, engine: Engine, schedule: Schedule, monitor: _Monit
         if monitor.stopped:
             break
     if len(solutions) > 1:
-        solutions.sort(key=lambda solution: measure(problem, solution)[problem.loss.name])
+        solutions.sort(key=lambda solution: loss_of(problem, solution))
     return solutions[0]

@@ -28,7 +28,7 @@ class Steps(NamedTuple):
     rate: Floats  # Adam's learning rate
     memory: Floats  # Adam's second beta
     temperature: Floats  # the width of the softmax, as a share of each pair's distance
-    huber: Floats  # the width over which a loss smooths its kink
+    huber: Floats  # the width over which a loss smooths its kink; for an ordinal loss, 1 to descend stress-2
     scale_rate: Floats  # the learning rate of the scale
     fade: Floats  # the share that spare coordinates lose
 
@@ -39,6 +39,9 @@ class Steps(NamedTuple):
         ]
 
 # %% ../../nbs/fit/schedule.ipynb #cd549142
+_SCALE_CHOSEN = 0.75
+
+
 def _between(first: float, last: float, time: Floats) -> Floats:
     return np.asarray(first * (last / first) ** time)
 
@@ -48,13 +51,20 @@ def settings(problem: Problem, coordinate: float, boost: float, time: Floats, ro
     tuning = problem.loss.tuning(problem.geometry, problem.dim, problem.n)
     cooling, rate = np.cos(np.pi / 2 * time) ** 2, boost * problem.geometry.rate * tuning.rate
     fits_scale = problem.geometry.has_scale and problem.scale is None
+    scale_rate, huber = 0.02 * cooling * (time >= FIRST_STAGE) * fits_scale, _between(0.2, 0.001, time)
+    if problem.loss.is_ordinal:  # stress-2 chooses the scale, which is then held
+        huber = 1.0 * (time < _SCALE_CHOSEN) * fits_scale
+        scale_rate = 0.15 * (_SCALE_CHOSEN - time) * (time >= FIRST_STAGE) * huber
     return Steps(
         rows=rows,
-        rate=rate * coordinate * cooling,
+        rate=rate
+        * coordinate
+        * cooling
+        * tuning.tapers ** np.maximum(0, (time - FIRST_STAGE) / (1 - FIRST_STAGE)),
         memory=1 - _between(*tuning.forgetting, time**3),
         temperature=coordinate * tuning.temperature * _between(1.5, tuning.final_temperature, time),
-        huber=_between(0.2, 0.001, time),
-        scale_rate=0.02 * cooling * (time >= FIRST_STAGE) * fits_scale,
+        huber=huber,
+        scale_rate=scale_rate,
         fade=np.minimum(1, rate * _between(0.003, 1, np.minimum(1, time / FIRST_STAGE))),
     )
 
@@ -78,7 +88,8 @@ ROUND_ROWS = 128
 
 def round_length(problem: Problem, batch: int) -> int:
     "How many steps in a row draw on the same rows."
-    return problem.source.reuse * ROUND_ROWS // batch if problem.source.access == Access.STREAMED else 1
+    in_rounds = problem.source.access == Access.STREAMED and not problem.loss.is_ordinal
+    return problem.source.reuse * ROUND_ROWS // batch if in_rounds else 1
 
 
 class RowPlan:

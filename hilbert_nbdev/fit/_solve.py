@@ -14,7 +14,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from .._base.arguments import one_of
+from .._base.arguments import one_of, thread_count
 from .._base.choices import SolverName
 from ..data._sources.matrix import Matrix
 from ..data._sources.source import Access
@@ -24,11 +24,14 @@ from ._large import stretched, with_small_pieces
 from ._losses.loss import Loss
 from ._losses.registry import LOSSES
 from ._numba.by_pairs import PairEngine
+from ._numba.by_ranks import RankEngine
 from ._numba.by_rows import RowEngine
 from ._numba.multiscale import SweepEngine
 from ._numba.streaming import StreamingEngine
+from ._ordinal import presentable
 from ._problem import Problem, Schedule, Solution
-from ._scores import measure
+from ._restarts import best_of, start_rounds
+from ._scores import measure, with_loss
 from ._stages import Sweeper, fit_in_stages
 from ._sweeps import near_weight
 from .paper import PaperRecipe, _follow
@@ -51,6 +54,10 @@ class Solver:
 
     def is_compiled(self, geometry: Space, loss: Loss) -> bool:
         "Also refuses a choice that cannot work."
+        if loss.is_ordinal and not geometry.symmetric:
+            raise InputError(
+                f"loss={loss.name!r} needs a symmetric geometry, and {geometry.name} has direction."
+            )
         on_cpu = self.device is None or str(self.device).partition(":")[0] == "cpu"
         possible = on_cpu and geometry.kernel is not None and loss.slope is not None
         if isinstance(self.choice, PaperRecipe):
@@ -69,7 +76,9 @@ class Solver:
 
     def engine(self, problem: Problem) -> Engine:
         if self.is_compiled(problem.geometry, problem.loss):
-            return _ENGINES[problem.source.access](problem, self.threads)
+            return (RankEngine if problem.loss.is_ordinal else _ENGINES[problem.source.access])(
+                problem, self.threads
+            )
         from hilbert_nbdev.fit._torch.trainer import ENGINES
 
         return ENGINES[problem.source.access](problem, self.device)
@@ -128,18 +137,39 @@ def _placed(problem: Problem, schedule: Schedule, solver: Solver, title: str = "
         schedule = _from_paths(problem, schedule, solver)
     with closing(_Monitor(title, schedule.progress, schedule.callback)) as monitor:
         if isinstance(solver.choice, PaperRecipe):
-            return _follow(solver.choice, problem, schedule, solver.device, monitor)
-        solution = solver.run(problem, schedule, monitor)
+            solution = _follow(solver.choice, problem, schedule, solver.device, monitor)
+        else:
+            solution = solver.run(problem, schedule, monitor)
+    if problem.loss.is_ordinal and np.isfinite(solution.coords).all():
+        solution = presentable(problem, solution)
     return solution if monitor.stopped else _finished(problem, solution, schedule, solver)
 
 # %% ../../nbs/fit/solve.ipynb #669a8846
+def _restarted(problem: Problem, schedule: Schedule, solver: Solver, title: str) -> Solution:
+    is_compiled, cores = solver.is_compiled(problem.geometry, problem.loss), thread_count(solver.threads)
+    if (rounds := start_rounds(problem, schedule, is_compiled)) == [1]:
+        return with_loss(problem, _placed(problem, schedule, solver, title))
+    is_light = problem.n <= 2000 or (problem.loss.is_ordinal and problem.n <= 5000)
+    workers = min(rounds[0], cores) if is_compiled and is_light and schedule.callback is None else 1
+    shared = replace(solver, threads=cores // workers)
+    return best_of(
+        rounds,
+        problem,
+        schedule,
+        lambda own: with_loss(problem, _placed(problem, own, shared)),
+        workers,
+        title,
+    )
+
+
 def solve(problem: Problem, schedule: Schedule | None = None, solver: Solver | None = None) -> Solution:
     title = f"{problem.geometry.name}, {problem.loss.name}"
-    solution = _placed(problem, schedule or Schedule(), solver or Solver(), title)
-    scores = measure(problem, solution) if np.isfinite(solution.coords).all() else {}
-    if not np.isfinite(scores.get(problem.loss.name, np.nan)):
+    solution = _restarted(problem, schedule or Schedule(), solver or Solver(), title)
+    if not np.isfinite((scores := solution.scores or {})[problem.loss.name]):
         raise DivergenceError(f"The fit ({title}) diverged: its result is not finite.")
-    return solution._replace(scores=scores)
+    return (
+        solution._replace(scores=scores | measure(problem, solution)) if problem.loss.is_ordinal else solution
+    )
 
 
 @cache

@@ -69,4 +69,4 @@ def read_biom(file: Opened) -> Parsed:
         table = biom.Table.from_json(fields)
     if file.options.samples == "rows":
         table = table.transpose()
-    return Parsed(table.matrix_data.T.tocsr(), list(map(str, table.ids())), "compositions")
+    return Parsed(table, kind="compositions")

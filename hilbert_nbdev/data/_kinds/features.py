@@ -27,7 +27,7 @@ from ...geometry._tables.sweep import swept_table
 class Checked:
     "A table of finite numbers, with its labels."
 
-    def __init__(self, given: Given) -> None:
+    def __init__(self, given: Given, if_blank: str = "") -> None:
         data = given.data
         if is_sparse(data) and data.ndim == 2 and data.dtype.kind in "biuf":
             self.values: Any = sparse.csr_array(data, dtype=float, copy=True)
@@ -38,7 +38,11 @@ class Checked:
             raise InputError(f"The table needs a row for each point, but its shape is {self.values.shape}.")
         own_labels = data.index if given.labels is None and is_frame(data) else given.labels
         self.labels = checked_labels(own_labels, self.values.shape[0])
-        self.columns = data.columns.tolist() if is_frame(data) else range(self.values.shape[1])
+        self.columns = (
+            data.columns.tolist() if is_frame(data) else given.columns or range(self.values.shape[1])
+        )
+        if if_blank:
+            self.refuse(np.isnan, if_blank)
         self.refuse(lambda x: ~np.isfinite(x), "Every entry must be a finite number.")
 
     def describe(self, row: int, column: int) -> str:

@@ -55,7 +55,10 @@ def nearest_in(source: Source, count: int) -> sparse.csr_array:
     return nearest_cells(joined(parts), source.n, count)
 
 # %% ../../../nbs/data/sources/nearest.ipynb #cc5fb04e
-_EUCLIDEAN, _ANGLES = ("euclidean", "sqeuclidean", "minkowski", "aitchison"), ("cosine", "correlation")
+_EUCLIDEAN, _ANGLES = (
+    ("euclidean", "sqeuclidean", "minkowski", "aitchison", "hellinger", "robust_aitchison"),
+    ("cosine", "correlation"),
+)
 
 
 def _by_products(rows: Floats, name: str, count: int, threads: int | None) -> Integers:

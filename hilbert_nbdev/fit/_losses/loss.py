@@ -23,6 +23,8 @@ class Tuning(NamedTuple):
     starts_gently: bool = False  # one more start is slow and sharp
     many_spares: bool = False  # a long fit borrows more spare coordinates
     starts_smooth: bool = False  # from the graph's smoothest functions, in place of noise
+    tapers: float = 1  # after the first stage, the rate falls by this factor besides
+    steps: int | None = None  # so many, whatever the source
 
 # %% ../../../nbs/fit/losses/loss.ipynb #60db3e10
 SOFTMAX_UNIT = 2.5
@@ -33,6 +35,7 @@ class Loss(ABC):
     meaning: str  # for a reader of the score
     is_softmax = False
     is_contrastive = False  # a softmax for each true neighbour, against the points that are not neighbours
+    is_ordinal = False  # it keeps only the order of the targets, and is the root of its sums over its counts
     has_kink = False  # `rows` smooths it, if `huber` is given
     balances_near = False  # the multiscale solver minimises it, so `near` applies
     tail = 0.0  # under a contrastive loss, the power by which affinities fall
@@ -50,6 +53,10 @@ class Loss(ABC):
     def value(self, fitted: Array, target: Array, weights: Array) -> Array:
         sums, counts = self.rows(fitted, target, weights)
         return sums.sum() / counts.sum()
+
+    def exact(self, mean_distance: float) -> float:
+        "A fit that is better than this counts as exact."
+        return float(self.exact_below * (mean_distance**self.unit_power if self.unit_power else 1))
 
     def tuning(self, geometry: Space, dim: int, n: int) -> Tuning:
         return Tuning()

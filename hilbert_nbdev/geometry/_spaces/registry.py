@@ -14,7 +14,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from .._arrays import Array, Floats, log_softmax
-from . import charts, distances, smoothing
+from . import charts, distances, isometries, smoothing
 
 # %% ../../../nbs/geometry/spaces/registry.ipynb #e427c052
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Space:
     prepare: Callable[[Array], Array] = charts.unchanged  # from coordinates to what its kernel compares
     steepest: Callable[[Array, Array], Array] | None = None  # from parameters and a gradient
     widths: tuple[int, int] | None = None  # a user's numbers of parameters and of coordinates
+    isometry: Callable[[Floats, Floats], isometries.Move] | None = None  # the one from some points to others
 
     @property
     def has_scale(self) -> bool:
@@ -55,23 +56,24 @@ _RECORDS = [
     Space(
         "hilbert", distances.hilbert, "hilbert", "simplex", charts.centre,
         smoothed=smoothing.smoothed_hilbert, shift_invariant=True, final_temperature=0.01,
+        isometry=isometries.of_hilbert,
     ),
     Space(
         "funk", distances.funk, "funk", "simplex", charts.centre,
         smoothed=smoothing.smoothed_funk, symmetric=False, shift_invariant=True,
-        start_scale=10.0, rate=0.15, spare_coordinates=0, prepare=log_softmax,
+        start_scale=10.0, rate=0.15, spare_coordinates=0, prepare=log_softmax, isometry=isometries.of_funk,
     ),
     Space(
         "aitchison", distances.aitchison, "euclidean", "simplex", charts.onto_plane, charts.from_plane,
-        prepare=charts.centre,
+        prepare=charts.centre, isometry=isometries.of_aitchison,
     ),
-    Space("euclidean", distances.euclidean, "euclidean"),
-    Space("l1", distances.l1, "l1", smoothed=smoothing.smoothed_l1),
-    Space("linf", distances.linf, "linf", smoothed=smoothing.smoothed_linf),
+    Space("euclidean", distances.euclidean, "euclidean", isometry=isometries.of_euclidean),
+    Space("l1", distances.l1, "l1", smoothed=smoothing.smoothed_l1, isometry=isometries.of_axes),
+    Space("linf", distances.linf, "linf", smoothed=smoothing.smoothed_linf, isometry=isometries.of_axes),
     Space(
         "hyperboloid", distances.hyperboloid, "hyperboloid", "hyperboloid",
         charts.from_tangent, charts.to_tangent, start_scale=0.3, max_radius=15.0, rate=0.1,
-        prepare=distances.in_ball, steepest=charts.steepest_in_tangent,
+        prepare=distances.in_ball, steepest=charts.steepest_in_tangent, isometry=isometries.of_hyperboloid,
     ),
 ]  # fmt: skip
 GEOMETRIES = {geometry.name: geometry for geometry in _RECORDS}
