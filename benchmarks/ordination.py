@@ -32,13 +32,13 @@ def bray_curtis(path: Path) -> hb.Dataset:
     return hb.Dataset(table.distances(), "distances", table.labels)
 
 
-def by_scikit_learn(data: hb.Dataset, dim: int, starts: int) -> Row:
+def by_scikit_learn(data: hb.Dataset, dim: int, method: str, **options: object) -> Row:
     "Scored by the same stress-1 as the others."
-    model = MDS(dim, metric_mds=False, metric="precomputed", n_init=starts, init="random", random_state=0)
+    model = MDS(dim, metric_mds=False, metric="precomputed", random_state=0, **options)
     coords, seconds = timed(partial(model.fit_transform, matrix := data.distances()))
     stress = LOSSES["nonmetric"].value(pdist(coords), values := squareform(matrix), np.ones(len(values)))
     return {
-        "method": f"scikit-learn, {starts} start{'s' * (starts > 1)}",
+        "method": f"scikit-learn, {method}",
         "stress": stress,
         "seconds": seconds,
     }
@@ -62,7 +62,7 @@ def tables(folder: Path | None) -> Iterator[Row]:
         stress, seconds = map(float, vegan("restarts", path, dim))
         yield case | {"method": "vegan, 100 starts", "stress": stress, "seconds": seconds}
         yield case | by_us(data, dim, seeds=10)
-        yield case | by_scikit_learn(data, dim, starts=20)
+        yield case | by_scikit_learn(data, dim, "4 starts", n_init=4, init="random")
 
 
 def community(sites: int, gradients: int, width: float) -> pd.DataFrame:
@@ -88,7 +88,9 @@ def large(_: Path | None) -> Iterator[Row]:
                 yield case | {"method": f"vegan, 1 start {start}", "stress": stress, "seconds": seconds}
         yield case | by_us(data, 2, seeds=3)
         yield case | by_us(data, 2, seeds=3, method="ours, 1 start", restarts=1)
-        yield case | by_scikit_learn(data, 2, starts=1)
+        yield case | by_scikit_learn(
+            data, 2, "1 start, cut at 30 steps", n_init=1, init="classical_mds", max_iter=30
+        )
 
 
 def variables(folder: Path | None) -> Iterator[Row]:

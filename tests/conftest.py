@@ -1,8 +1,10 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -30,6 +32,12 @@ def write(tmp_path):
         return path
 
     return write
+
+
+def vegan(name, rows=None):
+    "An input to vegan, or what it gave."
+    values = np.array(json.loads((ROOT / "tests/fixtures/vegan.json").read_text())[name])
+    return values.reshape(rows, -1) if rows else values
 
 
 def tool(name):

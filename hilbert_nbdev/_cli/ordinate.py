@@ -69,13 +69,15 @@ def ordinate(file: str, metadata: str | None = None, groups: str | None = None, 
         options.pop("max_p", 0.05),
         options.pop("resample", None),
     )
-    look = {name: options.pop(name) for name in ("outline", "labels") if name in options}
+    look: dict[str, Any] = {name: options.pop(name) for name in ("outline", "labels") if name in options}
     test = {"permutations": options.pop("permutations", 999), "seed": options.get("seed", 0)}
     encoding, dataset = options.get("encoding"), _sites(file, options)
     written_names(dataset.labels, paths["output"] or ".npz")
     table = None if metadata is None else _metadata(metadata, dataset, groups, encoding)
 
-    fit = hb.embed(dataset, **{"geometry": "euclidean", "dim": 2, "loss": "nonmetric"} | options)
+    fit = hb.embed(
+        dataset, options.pop("geometry", "euclidean"), options.pop("dim", 2), "nonmetric", **options
+    )
     fitted = None if table is None else fit.fit_variables(table, **test)
     species = fit.species_scores(dataset, expand=True) if paths["species"] else None
     if table is not None and fitted is not None:

@@ -75,8 +75,8 @@ def plot_shepard(fit: Record, data: Any, ax: Axes | None) -> Axes:
         title += f", stress-1 = {fit.scores['stress1']:.3f}"
     elif not fit._loss.is_softmax:  # which does not aim at the distances themselves
         ax.axline((0, 0), slope=1, color="0.3", linewidth=0.8)
-    across = "dissimilarity" if fit._loss.is_ordinal else "distance"
-    ax.set(xlabel=f"{across} in the data", ylabel="distance in the embedding")
+    given = "dissimilarity" if fit._loss.is_ordinal else "distance"
+    ax.set(xlabel=f"{given} in the data", ylabel="distance in the embedding")
     ax.set_title(title, parse_math=False)
     return ax
 

@@ -38,7 +38,7 @@ def place_labels(ax: Axes, labels: Iterable[Label], points: Floats) -> int:
             str(text), tuple(point), (0, 0), textcoords="offset points", parse_math=False, **style
         )
         drawn.set(ha="center", va="center", in_layout=False)
-        half, start = drawn.get_window_extent().size / 2 + per_point / 2, ax.transData.transform(point)
+        half, start = np.add(drawn.get_window_extent().size, per_point) / 2, ax.transData.transform(point)
         ways = np.stack([np.cos(heading + _TURNS), np.sin(heading + _TURNS)], 1)
         tries = (start + ways * per_point * _GAPS[:, None, None] + half * (2 * ways).clip(-1, 1)).reshape(
             -1, 2

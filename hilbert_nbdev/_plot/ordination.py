@@ -70,7 +70,7 @@ def _arrows(ax: Axes, names: Iterable[Hashable], tips: Floats, reach: float) -> 
 
 
 def _species(ax: Axes, names: Iterable[Hashable], places: Floats) -> list[Label]:
-    ax.scatter(*places.T, marker="+", s=14, linewidths=0.6, color=_SPECIES, zorder=2)
+    ax.scatter(places[:, 0], places[:, 1], marker="+", s=14, linewidths=0.6, color=_SPECIES, zorder=2)
     style = {"color": _SPECIES, "fontsize": 7, "fontstyle": "italic"}
     return [Label(name, place, style) for name, place in zip(names, places[:_MOST_NAMES], strict=False)]
 

@@ -22,10 +22,10 @@ from ..geometry._spaces.frames import Frame
 
 # %% ../../nbs/result/species.ipynb #9b6a3e59
 def _spread(points: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    "The weighted mean and deviation of each axis, with the correction of R's cov.wt."
+    "The weighted mean and deviation of each axis."
     shares = weights / weights.sum()
     mean = shares @ points
-    return mean, np.sqrt(shares @ (points - mean) ** 2 / (1 - shares @ shares or 1))
+    return mean, np.sqrt(shares @ (points - mean) ** 2)
 
 
 def species_scores(fit: Record, table: Any, expand: bool) -> pd.DataFrame:

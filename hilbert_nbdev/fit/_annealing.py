@@ -85,9 +85,6 @@ class _Start(NamedTuple):
     init: Solution | None = None
 
 
-_WARM_TIME = 0.75
-
-
 def _spare(problem: Problem, effort: float) -> int:
     if _tuning(problem).starts_smooth and problem.n > 5000:
         return 0
@@ -153,7 +150,9 @@ def anneal(problem: Problem, engine: Engine, schedule: Schedule, monitor: _Monit
         )
         history: list[float] = []
         replaying = done < checkpoint.step <= done + steps
-        for time in _spans(problem, steps, engine.batch, rows.round, _WARM_TIME if init else 0):
+        for time in _spans(
+            problem, steps, engine.batch, rows.round, _tuning(problem).warm_time if init else 0
+        ):
             if time[0] >= FIRST_STAGE and state.parameters.shape[1] > width:
                 engine.load(state := State(engine.state().parameters[:, :width], state.curvature))
             plan = settings(problem, coordinate, start.rate * problem.mean_target, time, rows.take(len(time)))

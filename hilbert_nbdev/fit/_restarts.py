@@ -16,6 +16,7 @@ import numpy as np
 
 from .._base.arguments import whole_number
 from ..errors import InputError
+from ._checkpoint import Checkpoint
 from ._problem import Problem, Schedule, Solution, Start
 from .progress import Progress, _Monitor
 from ..geometry._spaces.frames import aligned
@@ -36,7 +37,7 @@ def start_rounds(problem: Problem, schedule: Schedule, is_compiled: bool) -> lis
     "How many starts there are after each round. A later round is run only if the best was not found again."
     if schedule.restarts or schedule.init or not problem.loss.is_ordinal:
         return [schedule.restarts or 1]
-    first = int(np.clip(2 * (900 // problem.n), 2, 32)) if is_compiled else 2
+    first = max(2, min(max(16, problem.n), 32, 2 * (900 // problem.n))) if is_compiled else 2
     return [first, *(count for count in (4, 8) if count > first)]
 
 # %% ../../nbs/fit/restarts.ipynb #30c60ae8
@@ -94,7 +95,11 @@ def best_of(
                 return monitor.stopped
 
         own = replace(schedule, seed=_seed(schedule.seed, start), init=None if start else schedule.init)
-        return None if monitor.stopped else fit(replace(own, progress=False, callback=report))
+        return (
+            None
+            if monitor.stopped
+            else fit(replace(own, progress=False, callback=report, checkpoint=Checkpoint()))
+        )
 
     with closing(monitor), ThreadPoolExecutor(workers) as pool:
         try:

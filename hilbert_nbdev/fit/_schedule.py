@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data._sources.source import Access
+from ._losses.nonmetric import RANKS, STRESS_1, STRESS_2
 from ._problem import Problem
 from ..geometry._arrays import Floats, Integers
 
@@ -28,7 +29,7 @@ class Steps(NamedTuple):
     rate: Floats  # Adam's learning rate
     memory: Floats  # Adam's second beta
     temperature: Floats  # the width of the softmax, as a share of each pair's distance
-    huber: Floats  # the width over which a loss smooths its kink; for an ordinal loss, 1 to descend stress-2
+    huber: Floats  # the width over which a loss smooths its kink; for an ordinal loss, what it aims at
     scale_rate: Floats  # the learning rate of the scale
     fade: Floats  # the share that spare coordinates lose
 
@@ -52,9 +53,11 @@ def settings(problem: Problem, coordinate: float, boost: float, time: Floats, ro
     cooling, rate = np.cos(np.pi / 2 * time) ** 2, boost * problem.geometry.rate * tuning.rate
     fits_scale = problem.geometry.has_scale and problem.scale is None
     scale_rate, huber = 0.02 * cooling * (time >= FIRST_STAGE) * fits_scale, _between(0.2, 0.001, time)
-    if problem.loss.is_ordinal:  # stress-2 chooses the scale, which is then held
-        huber = 1.0 * (time < _SCALE_CHOSEN) * fits_scale
-        scale_rate = 0.15 * (_SCALE_CHOSEN - time) * (time >= FIRST_STAGE) * huber
+    if problem.loss.is_ordinal:
+        choosing = (time < _SCALE_CHOSEN) * fits_scale
+        scale_rate = 0.15 * (_SCALE_CHOSEN - time) * (time >= FIRST_STAGE) * choosing
+        aim = np.where(choosing | (problem.source.access == Access.STREAMED), STRESS_2, STRESS_1)
+        huber = np.where(time < tuning.ranks_until, RANKS, aim)
     return Steps(
         rows=rows,
         rate=rate

@@ -23,6 +23,8 @@ class Tuning(NamedTuple):
     starts_gently: bool = False  # one more start is slow and sharp
     many_spares: bool = False  # a long fit borrows more spare coordinates
     starts_smooth: bool = False  # from the graph's smoothest functions, in place of noise
+    warm_time: float = 0.75  # where in the schedule a warm start begins
+    ranks_until: float = 0  # an ordinal loss first fits the ranks as if they were distances
     tapers: float = 1  # after the first stage, the rate falls by this factor besides
     steps: int | None = None  # so many, whatever the source
 

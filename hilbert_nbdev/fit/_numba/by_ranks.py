@@ -15,7 +15,7 @@ from ..._base.lanes import WIDTH, Singles, aligned_zeros, load, splat, store, to
 from ...data._sources.ranked import kept_with_source, ranked
 from ...data._sources.source import Source
 from .._annealing import State
-from .._losses.nonmetric import FEW_POINTS
+from .._losses.nonmetric import FEW_POINTS, RANKS, STRESS_2
 from . import loop
 from .by_rows import TiledState
 from .kernels import Measured, Pairs, backward, forward
@@ -88,7 +88,7 @@ def _order_ties(ranks: Integers, work: _Work, slide: int) -> None:
 
 # %% ../../../nbs/fit/numba/by_ranks.ipynb #87961a02
 @inlined
-def _regress(weights: Singles, work: _Work, grain: int, size: float, by_variance: float) -> float:
+def _regress(weights: Singles, work: _Work, grain: int, size: float, aim: float) -> float:
     "Fill `work.slopes`, and return the square of stress-1."
     sums, masses, pools, squares = work.sums, work.masses, 0, 1e-300
     for first in range(0, len(weights), grain):
@@ -112,12 +112,12 @@ def _regress(weights: Singles, work: _Work, grain: int, size: float, by_variance
             mean + sums[pool],
         )
     mean /= mass
-    shift = by_variance * mean * (squares - explained) / (abs(squares - mass * mean * mean) + 1e-12)
+    shift = (aim == STRESS_2) * mean * (squares - explained) / (abs(squares - mass * mean * mean) + 1e-12)
     factor = size / np.sqrt(abs(explained / mass - shift * (2 * mean - shift)) + 1e-12)
     for pool in range(pools):
         goal = factor * (sums[pool] / masses[pool] - shift)
         for at in range(start, work.stops[pool]):
-            pair = work.order[at]
+            pair, goal = work.order[at], size * (0.25 + 1.35 * at / len(weights)) if aim == RANKS else goal
             work.slopes[pair] = weights[pair] * (work.distances[pair] - goal)
         start = work.stops[pool]
     return abs(1 - explained / squares)

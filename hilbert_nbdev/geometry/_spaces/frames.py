@@ -52,7 +52,7 @@ class Frame:
         "The inverse of `direction`."
         if not self._is_curved:
             return np.asarray(self._into(tangents))
-        return tangents[..., 1:] - tangents[..., :1] * self.centre[1:] / (1 + self.centre[0])
+        return np.asarray(tangents[..., 1:] - tangents[..., :1] * self.centre[1:] / (1 + self.centre[0]))
 
 # %% ../../../nbs/geometry/spaces/frames.ipynb #90c90263
 def principal_axes(flat: Floats) -> Floats:
