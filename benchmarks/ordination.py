@@ -117,7 +117,9 @@ def geometries(folder: Path | None) -> Iterator[Row]:
         hidden = np.array(
             [compare(matrix[np.ix_(order, order)], holdout=0.2).table.held_out for order in orders]
         )
-        fits = compare(matrix).table[["geometry", "dim", "stress1"]].assign(held_out=hidden.mean(0))
+        fits = (
+            compare(matrix).table[["geometry", "dim", "stress1", "stress2"]].assign(held_out=hidden.mean(0))
+        )
         yield from ({"input": name} | row for row in fits[fits.geometry != "aitchison"].to_dict("records"))
 
 

@@ -12,7 +12,7 @@ from sklearn.isotonic import IsotonicRegression
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.data._sources.matrix import Matrix
-from hilbert_nbdev.data._sources.ranked import dense_ranks
+from hilbert_nbdev.data._sources.ranked import dense_ranks, ranked
 from hilbert_nbdev.fit._losses.nonmetric import disparities
 from hilbert_nbdev.fit._losses.registry import LOSSES
 from hilbert_nbdev.fit._ordinal import held_out_stress
@@ -155,6 +155,22 @@ def test_compare_leaves_out_funk_and_names_the_stress():
     )
     assert result.table.geometry.tolist() == SYMMETRIC and result.best.geometry in ("l1", "linf")
     assert "Held-out stress-1" in repr(result) and len(result.best.restarts) == 3
+
+
+def test_a_win_of_the_hyperboloid_is_checked_by_stress_2():
+    result = hb.compare(
+        planted("hyperboloid", 25) + 0.1 * cloud(25), ["hyperboloid", "l1"], 2, "nonmetric", 1, jobs=1
+    )
+    distances, scores = squareform(result.best.pairwise(), checks=False), result.best.scores
+    assert scores["stress2"] == pytest.approx(
+        scores["stress1"] * np.mean(distances**2) ** 0.5 / distances.std()
+    )
+    assert f"does not: hyperboloid {scores['stress2']:.4f}, then l1" in result.verdict
+
+
+def test_values_that_differ_in_their_last_bits_are_put_in_order():
+    values = 1 + np.random.default_rng(0).permutation(4950) * 2e-15
+    assert np.array_equal(ranked(Matrix(squareform(values))).values, np.sort(values))
 
 
 def two_groups():

@@ -15,7 +15,7 @@ from ..fit._restarts import verdict
 # %% ../../nbs/result/display.ipynb #bc23249e
 def _scores(fit: Record) -> dict[str, float]:
     "Without those that would repeat stress-1, or judge an ordination by what it does not aim at."
-    left_out = ("nonmetric", "stress", "distortion", "near_distortion") if "stress1" in fit.scores else ()
+    left_out = ("nonmetric", "stress2", "near_distortion") if "stress1" in fit.scores else ()
     return {name: value for name, value in fit.scores.items() if name not in left_out}
 
 

@@ -189,6 +189,9 @@ def asymmetric_cell(matrix: Floats) -> tuple[int, int] | None:
 
 def symmetric(matrix: Floats, labels: Labels) -> Floats:
     "`matrix`, with missing cells taken from their mirror images. Real asymmetry is refused."
+    strips = (slice(start, start + 128) for start in range(0, len(matrix), 128))  # they fit the cache
+    if all(np.array_equal(matrix[rows, rows.start :], matrix[rows.start :, rows].T) for rows in strips):
+        return matrix
     if cell := asymmetric_cell(matrix):
         if not (np.triu(matrix).any() and np.tril(matrix).any()):
             raise InputError("The distances are not symmetric: one triangle is all zeros. Pass D + D.T.")

@@ -37,13 +37,13 @@ def start_rounds(problem: Problem, schedule: Schedule, is_compiled: bool) -> lis
     "How many starts there are after each round. A later round is run only if the best was not found again."
     if schedule.restarts or schedule.init or not problem.loss.is_ordinal:
         return [schedule.restarts or 1]
-    first = max(2, min(max(16, problem.n), 32, 2 * (900 // problem.n))) if is_compiled else 2
+    first = max(2, min(max(12, 2 * problem.n // 3), 32, 2 * (900 // problem.n))) if is_compiled else 2
     return [first, *(count for count in (4, 8) if count > first)]
 
 # %% ../../nbs/fit/restarts.ipynb #30c60ae8
 def agreement(problem: Problem, solution: Solution, best: Solution) -> float:
     geometry, rows = problem.geometry, np.arange(problem.n)
-    first = np.resize(rows, max(problem.n, 1024))
+    first = np.resize(rows, max(problem.n, 256))
     second = np.random.default_rng(0).permutation(first)
     own, spans = (
         each.scale * geometry.distance(each.coords[first], each.coords[second]) for each in (solution, best)

@@ -90,5 +90,5 @@ def with_loss(problem: Problem, solution: Solution) -> Solution:
     if not problem.loss.is_ordinal:
         return solution._replace(scores=measure(problem, solution))
     found = regression(problem, solution)
-    scores = dict.fromkeys(("stress1", problem.loss.name), found.stress)
+    scores = dict.fromkeys(("stress1", problem.loss.name), found.stress) | {"stress2": found.stress2}
     return solution._replace(scores=scores, knots=found.knots(), doubt=doubt(problem, found))

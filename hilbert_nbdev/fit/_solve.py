@@ -28,7 +28,7 @@ from ._numba.by_ranks import RankEngine
 from ._numba.by_rows import RowEngine
 from ._numba.multiscale import SweepEngine
 from ._numba.streaming import StreamingEngine
-from ._ordinal import presentable
+from ._ordinal import in_the_datas_units
 from ._problem import Problem, Schedule, Solution
 from ._restarts import best_of, start_rounds
 from ._scores import measure, with_loss
@@ -36,6 +36,7 @@ from ._stages import Sweeper, fit_in_stages
 from ._sweeps import near_weight
 from .paper import PaperRecipe, _follow
 from .progress import _Monitor
+from ..geometry._spaces.frames import in_standard_position
 from ..geometry._spaces.registry import GEOMETRIES, Space
 
 # %% ../../nbs/fit/solve.ipynb #7c208c85
@@ -141,7 +142,7 @@ def _placed(problem: Problem, schedule: Schedule, solver: Solver, title: str = "
         else:
             solution = solver.run(problem, schedule, monitor)
     if problem.loss.is_ordinal and np.isfinite(solution.coords).all():
-        solution = presentable(problem, solution)
+        solution = in_the_datas_units(problem, solution)
     return solution if monitor.stopped else _finished(problem, solution, schedule, solver)
 
 # %% ../../nbs/fit/solve.ipynb #669a8846
@@ -167,9 +168,10 @@ def solve(problem: Problem, schedule: Schedule | None = None, solver: Solver | N
     solution = _restarted(problem, schedule or Schedule(), solver or Solver(), title)
     if not np.isfinite((scores := solution.scores or {})[problem.loss.name]):
         raise DivergenceError(f"The fit ({title}) diverged: its result is not finite.")
-    return (
-        solution._replace(scores=scores | measure(problem, solution)) if problem.loss.is_ordinal else solution
-    )
+    if problem.loss.is_ordinal:
+        coords = in_standard_position(problem.geometry, solution.coords)
+        return solution._replace(coords=coords, scores=scores | measure(problem, solution))
+    return solution
 
 
 @cache

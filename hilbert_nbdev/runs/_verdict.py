@@ -97,6 +97,10 @@ def verdict(table: pd.DataFrame, loss: str, exact: float) -> str:
     lines = [_headline(cells, loss, "held-out " * held_out + score_title(loss))]
     if cells.geometry.iloc[0] == "euclidean" and (table.geometry == "aitchison").any():
         lines[0] += " aitchison is the same space as euclidean."
+    if cells.geometry.iloc[0] == "hyperboloid" and "stress2" in table and cells.geometry.nunique() > 1:
+        fits = table[table.dim == cells.dim.iloc[0]].groupby("geometry").stress2.min().nsmallest(2)
+        least = ", then ".join(f"{name} {value:.4f}" for name, value in fits.items())
+        lines.append(f"Stress-1 flatters a curved space. Stress-2, on the fitted pairs, does not: {least}.")
     if cells.dim.nunique() > 1 and cells.geometry.nunique() > 1:
         lines += [_leader(same_dim) for _, same_dim in cells.groupby("dim")]
     if held_out and (names := _overfitted(table, loss, exact)):

@@ -37,6 +37,15 @@ class Ranked(NamedTuple):
     weights: Floats | None  # None if all are equal
 
 
+def _order(values: Floats) -> Integers:
+    "As argsort, in half the time: sort the leading bits with each one's place behind them, then mend."
+    places = np.uint64(2 ** len(values).bit_length() - 1)
+    keys = abs(values).view(np.uint64) & ~places | np.arange(len(values), dtype=np.uint64)
+    keys.sort()
+    nearly = (keys & places).view(np.int64)
+    return nearly[values[nearly].argsort(kind="stable")]
+
+
 def _sorted(blocks: Iterable[Block], n: int, once: bool, share: float) -> Ranked:
     parts, points, rng = list[Any](), np.arange(n, dtype=np.int32), np.random.default_rng(0)
     for rows, targets, weights, columns in blocks:
@@ -48,7 +57,7 @@ def _sorted(blocks: Iterable[Block], n: int, once: bool, share: float) -> Ranked
             kept &= rng.random(kept.shape, np.float32) < share
         parts.append([each[kept] for each in (first, second, targets, weights)])
     first, second, values, weights = map(np.concatenate, zip(*parts, strict=True))
-    order, is_weighted = np.argsort(values), len(weights) and weights.min() < weights.max()
+    order, is_weighted = _order(values), len(weights) and weights.min() < weights.max()
     return Ranked(
         first[order],
         second[order],

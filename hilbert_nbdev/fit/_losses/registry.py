@@ -27,6 +27,7 @@ AnyLoss: TypeAlias = LossName | Callable[["Tensor", "Tensor"], "Tensor"]
 _TAKEN = (
     *LOSSES,
     "stress1",
+    "stress2",
     "near_distortion",
     "recall",
     "map",
@@ -54,7 +55,12 @@ def score_title(name: str) -> str:
 
 
 def score_format(name: str) -> str:
-    like = {"near_distortion": "distortion", "recall": "distortion", "stress1": "nonmetric"}
+    like = {
+        "near_distortion": "distortion",
+        "recall": "distortion",
+        "stress1": "nonmetric",
+        "stress2": "nonmetric",
+    }
     return LOSSES.get(like.get(name, name), Loss).format
 
 # %% ../../../nbs/fit/losses/registry.ipynb #8f979689

@@ -97,7 +97,11 @@ class TiledState:
 
 def in_tiles(rows: Any) -> Any:
     "From a row for each point to tiles of 16 points; `in_rows` goes back."
-    whole = np.pad(rows, ((0, -len(rows) % WIDTH), (0, 0))) if len(rows) % WIDTH else rows
+    whole = (
+        np.concatenate([rows, np.zeros((spare, rows.shape[1]), rows.dtype)])
+        if (spare := -len(rows) % WIDTH)
+        else rows
+    )
     return whole.reshape(-1, WIDTH, rows.shape[1]).swapaxes(1, 2)
 
 
