@@ -11,6 +11,11 @@ from hypothesis import settings
 ROOT = Path(__file__).parents[1]
 
 
+def pytest_make_parametrize_id(val, argname):
+    "Compressed bytes hold the time, and workers must agree on the names of the tests."
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture
 def club():
     "Zachary's karate club, without its weights."

@@ -92,6 +92,11 @@ def test_the_hyperboloid_does_not_bend_until_all_distances_are_alike():
     assert distances.std() > 0.25 * distances.mean() and fit.scores["stress1"] > 0.1
 
 
+def test_more_starts_do_not_buy_a_lower_stress_with_curvature():
+    few, many = (nmds(BRAY, "hyperboloid", restarts=count) for count in (2, 40))
+    assert many.scale == pytest.approx(few.scale, rel=0.03)
+
+
 @pytest.mark.parametrize("name", ["euclidean", "aitchison"])
 def test_an_ordination_lies_on_its_principal_axes_in_the_datas_units(name):
     fit = nmds(matrix := 100 * cloud(30), name, 3)

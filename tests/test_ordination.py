@@ -319,6 +319,15 @@ def test_the_command_does_the_whole_job(tmp_path, monkeypatch, capsys):
     assert "wet" in (tmp_path / "nmds.svg").read_text() and (tmp_path / "shepard.png").exists()
 
 
+def test_a_saved_ordination_remembers_how_to_read_its_counts(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    COUNTS.to_csv("counts.csv")
+    assert main(["ordinate", "counts.csv", "--transform", "sqrt,wisconsin", "-o", "fit.npz"]) == 0
+    assert main(["plot", "fit.npz", "--view", "shepard", "--data", "counts.csv", "-o", "shepard.png"]) == 0
+    drawn = np.asarray(hb.load("fit.npz").plot_shepard("counts.csv").collections[0].get_offsets())[:, 0]
+    assert abs(drawn[:, None] - vegan("wisconsin")).min(0).max() < 1e-9
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

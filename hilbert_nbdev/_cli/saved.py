@@ -79,11 +79,16 @@ def plot(
     **options: Any,
 ) -> None:
     from hilbert_nbdev._plot.curves import save_figure
+    from hilbert_nbdev.data._given import as_fitted
 
     check_outputs([path for path in (file, data, attributes) if path], (output, PICTURES))
     one_of("view", view, get_args(_View))
     encoding = options.get("encoding")
-    fit, dataset = hb.load(file), None if data is None else read_data(data, options)
+    fit, is_described = hb.load(file), bool(set(options) - {"color", "labels"})
+    if data is not None and fit._origin.recipe and not is_described:
+        dataset: hb.Dataset | None = as_fitted(data, fit._origin.recipe)
+    else:
+        dataset = None if data is None else read_data(data, options)
     if view in ("plane", "triangle"):
         color = _column(attributes, options.get("color"), encoding) if attributes else options.get("color")
         graph = dataset if dataset is not None and dataset.kind == "graph" else None

@@ -30,7 +30,8 @@ def in_the_datas_units(problem: Problem, solution: Solution) -> Solution:
         return solution
     factor, geometry = float(np.einsum("i,i", weighted, pairs.values) / squares), problem.geometry
     if geometry.has_scale:
-        return solution._replace(scale=problem.scale or solution.scale * factor)
+        is_fixed = problem.scale and not problem.scale_is_relative
+        return solution if is_fixed else solution._replace(scale=solution.scale * factor)
     return solution if geometry.kernel is None else solution._replace(coords=solution.coords * factor)
 
 # %% ../../nbs/fit/ordinal.ipynb #ee8fd0ca

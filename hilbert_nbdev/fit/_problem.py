@@ -30,6 +30,7 @@ class Problem:
     pieces: Integers | None = None  # each point's connected component, if there are several
     completion: Source | None = None  # shortest paths to start from
     near: float | None = None  # how much near pairs count besides, from 0 to 1; None for a loss without that
+    scale_is_relative: bool = False  # an ordinal fit may still be resized, scale and all
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "loss", self.loss.in_dimension(self.dim))

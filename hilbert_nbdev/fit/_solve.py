@@ -22,13 +22,14 @@ from ..errors import DivergenceError, InputError
 from ._annealing import Engine, anneal
 from ._large import stretched, with_small_pieces
 from ._losses.loss import Loss
+from ._losses.nonmetric import FEW_POINTS
 from ._losses.registry import LOSSES
 from ._numba.by_pairs import PairEngine
 from ._numba.by_ranks import RankEngine
 from ._numba.by_rows import RowEngine
 from ._numba.multiscale import SweepEngine
 from ._numba.streaming import StreamingEngine
-from ._ordinal import in_the_datas_units
+from ._ordinal import in_the_datas_units, regression
 from ._problem import Problem, Schedule, Solution
 from ._restarts import best_of, start_rounds
 from ._scores import measure, with_loss
@@ -146,6 +147,26 @@ def _placed(problem: Problem, schedule: Schedule, solver: Solver, title: str = "
     return solution if monitor.stopped else _finished(problem, solution, schedule, solver)
 
 # %% ../../nbs/fit/solve.ipynb #669a8846
+def _with_one_curvature(problem: Problem, schedule: Schedule, solver: Solver) -> Problem:
+    is_free = problem.loss.is_ordinal and problem.geometry.has_scale and problem.scale is None
+    if (
+        not is_free
+        or problem.n > FEW_POINTS
+        or problem.unit == 0
+        or schedule.init
+        or isinstance(solver.choice, PaperRecipe)
+    ):
+        return problem
+    seeds = range(
+        schedule.seed, schedule.seed + (8 if solver.is_compiled(problem.geometry, problem.loss) else 2)
+    )
+    trials = (
+        solver.run(problem, Schedule(seed, schedule.effort), _Monitor("", False, None)) for seed in seeds
+    )
+    best = min(trials, key=lambda trial: regression(problem, trial).stress2)
+    return replace(problem, scale=best.scale, scale_is_relative=True)
+
+
 def _restarted(problem: Problem, schedule: Schedule, solver: Solver, title: str) -> Solution:
     is_compiled, cores = solver.is_compiled(problem.geometry, problem.loss), thread_count(solver.threads)
     if (rounds := start_rounds(problem, schedule, is_compiled)) == [1]:
@@ -165,7 +186,8 @@ def _restarted(problem: Problem, schedule: Schedule, solver: Solver, title: str)
 
 def solve(problem: Problem, schedule: Schedule | None = None, solver: Solver | None = None) -> Solution:
     title = f"{problem.geometry.name}, {problem.loss.name}"
-    solution = _restarted(problem, schedule or Schedule(), solver or Solver(), title)
+    schedule, solver = schedule or Schedule(), solver or Solver()
+    solution = _restarted(_with_one_curvature(problem, schedule, solver), schedule, solver, title)
     if not np.isfinite((scores := solution.scores or {})[problem.loss.name]):
         raise DivergenceError(f"The fit ({title}) diverged: its result is not finite.")
     if problem.loss.is_ordinal:
