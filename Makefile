@@ -40,6 +40,7 @@ export: .venv/.dev
 	$(BIN)/nbdev-export
 	$(BIN)/python -m tools.stub
 	$(BIN)/nbdev-test nbs/reference.ipynb --save
+	$(BIN)/python -m tools.figures
 	$(BIN)/nbdev-clean
 
 # nbdev imports tools.pages as it makes a page.

@@ -20,7 +20,7 @@ from hilbert_nbdev.fit._torch.trainer import batch_distances
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 each_geometry = pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)
-BY_ROWS = {name: loss for name, loss in LOSSES.items() if not loss.is_contrastive}
+BY_ROWS = {name: loss for name, loss in LOSSES.items() if not (loss.is_contrastive or loss.is_ordinal)}
 each_loss = pytest.mark.parametrize("loss", BY_ROWS.values(), ids=BY_ROWS)
 
 

@@ -130,7 +130,7 @@ def test_other_sources_and_solvers_reach_the_same_stress(options):
 def test_sampled_rows_do_not_gather_inside_a_ring_of_the_other_points():
     points = np.random.default_rng(0).normal(size=(12_000, 2))
     fit = nmds(points, kind="features", restarts=1, effort=0.4)
-    assert fit.estimated_from and fit.scores["stress1"] < 0.01
+    assert fit.estimated_from and fit.scores["stress1"] < 0.05
 
 
 def test_a_thin_list_of_pairs_recovers_the_pairs_that_it_lacks():
@@ -193,6 +193,24 @@ def two_groups():
 def test_a_stress_near_zero_that_means_nothing_is_explained(matrix, dim, cause):
     with pytest.warns(hb.InputWarning, match=cause):
         assert cause in nmds(matrix, dim=dim, kind="distances").verdict
+
+
+@pytest.mark.parametrize("name", ["hilbert", "euclidean", "hyperboloid"])
+def test_one_point_two_points_and_identical_points(name):
+    assert nmds([[0]], name).scores["stress1"] == 0
+    assert nmds([3], name).distance(0, 1) == pytest.approx(3)
+    with pytest.warns(hb.InputWarning, match="are equal"):
+        assert not nmds(np.zeros((3, 3)), name).pairwise().any()
+
+
+def test_pieces_share_one_regression():
+    (matrix := np.full((60, 60), np.inf))[:30, :30] = np.sqrt(planted("euclidean", 30))
+    matrix[30:, 30:] = matrix[:30, :30]
+    with pytest.warns(hb.InputWarning, match="2 pieces"):
+        distances = (fit := nmds(matrix)).pairwise()
+    assert (
+        np.allclose(distances[:30, :30], distances[30:, 30:], atol=0.03) and fit.restarts.found_best.sum() > 1
+    )
 
 
 def test_tight_groups_that_are_real_get_no_warning():

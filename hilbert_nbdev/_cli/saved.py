@@ -61,7 +61,7 @@ def neighbors(file: str, labels: list[str] | None = None, raw_labels: bool = Fal
     sys.stdout.flush()
 
 # %% ../../nbs/cli/saved.ipynb #3501ec35
-def _column(path: str, name: str | None, encoding: str | None) -> Any:
+def _column(path: str, name: str | None, encoding: str | None = None) -> Any:
     from hilbert_nbdev.data._formats.metadata import read_metadata  # it loads pandas
 
     return read_metadata(path, [name] if name else None, encoding, most=1).iloc[:, 0].dropna()

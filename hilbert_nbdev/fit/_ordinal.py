@@ -47,13 +47,14 @@ class Regression:
 
     @property
     def stress2(self) -> float:
-        mean = np.average(self.distances, weights=self.pairs.weights)
+        mean = np.average(self.distances, weights=self.pairs.weights) if len(self.distances) else 0
         variance = mean_square(self.distances - mean, self.pairs.weights)
         return float(self.stress * np.sqrt(1 + mean**2 / variance)) if variance else 0.0
 
     def knots(self) -> tuple[tuple[float, float], ...]:
         "The mean dissimilarity and the mean disparity of runs of pairs."
-        values = self.pairs.values
+        if not len(values := self.pairs.values):
+            return ()
         starts = np.unique(values.searchsorted(values[:: 1 + len(values) // 64] * (1 - ROUNDING)))
         sizes = np.diff(starts, append=len(values))
         across, up = ((np.add.reduceat(each, starts) / sizes).tolist() for each in (values, self.disparities))
@@ -85,7 +86,7 @@ def held_out_stress(problem: Problem, solution: Solution, unseen: Source) -> flo
 def doubt(problem: Problem, found: Regression) -> str:
     "Why a low stress may mean nothing; or no text."
     values, distances, stress = found.pairs.values, found.distances, found.stress
-    if stress >= 0.02:
+    if stress >= 0.02 or len(values) < 2:
         return ""
     if not found.pairs.ranks[-1]:
         return (

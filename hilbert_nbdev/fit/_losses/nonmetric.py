@@ -23,6 +23,8 @@ def disparities(ranks: Integers, distances: Floats, weights: Floats | None = Non
     "The monotone regression of `distances`, which come in the order of their dissimilarities' `ranks`."
     from scipy.optimize import isotonic_regression  # slow to import, and only this loss needs it
 
+    if not len(ranks):
+        return distances
     span, sizes = 2 * distances.max() or 1, np.bincount(ranks)
     keys = ranks + distances / span
     if weights is None:  # sorting is several times as fast as finding the order
@@ -36,7 +38,9 @@ def disparities(ranks: Integers, distances: Floats, weights: Floats | None = Non
 def mean_square(values: Floats, weights: Floats | None) -> float:
     # einsum, as BLAS would sum in an order that depends on its threads
     weighted = values if weights is None else values * weights
-    return float(np.einsum("i,i", weighted, values) / (len(values) if weights is None else weights.sum()))
+    return float(
+        np.einsum("i,i", weighted, values) / ((len(values) if weights is None else weights.sum()) or 1)
+    )
 
 
 def stress1(distances: Floats, fitted: Floats, weights: Floats | None = None) -> float:
