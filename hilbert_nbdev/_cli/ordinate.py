@@ -49,7 +49,7 @@ def _sites(file: str, options: dict[str, Any]) -> "hb.Dataset":
 
 
 def _metadata(path: str, dataset: "hb.Dataset", groups: str | None, encoding: str | None) -> pd.DataFrame:
-    "With a row for each site, so that what does not match is said only once."
+    "With a row for each site, in their order."
     table = read_metadata(path, encoding=encoding)
     if groups is not None:
         one_of("column", groups, table.columns.tolist())
@@ -99,9 +99,6 @@ def ordinate(file: str, metadata: str | None = None, groups: str | None = None, 
     if as_json:
         variables = {} if fitted is None else {"variables": as_rows(fitted.reset_index())}
         return print(json.dumps(as_object(fit) | variables), flush=True)
-    shown = (
-        []
-        if fitted is None
-        else [fitted.rename_axis(None).to_string(float_format="{:.3f}".format, na_rep="")]
-    )
-    print(as_text(fit), *shown, sep="\n\n", flush=True)
+    print(as_text(fit), flush=True)
+    if fitted is not None:
+        print("\n" + fitted.rename_axis(None).to_string(float_format="{:.3f}".format, na_rep=""), flush=True)
