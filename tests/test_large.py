@@ -92,11 +92,11 @@ def test_the_sampled_kl_kernel_agrees_with_autograd(geometry):
 
 
 def test_scores_come_from_sources_that_training_never_used(monkeypatch):
-    used, fill, measure = [], Paths.fill, _solve.measure
+    used, fill, score = [], Paths.fill, _solve.with_loss
     monkeypatch.setattr(
         Paths, "fill", lambda self, sources, *a, **k: used[-1].update(sources) or fill(self, sources, *a, **k)
     )
-    monkeypatch.setattr(_solve, "measure", lambda *a: used.append(set()) or measure(*a))
+    monkeypatch.setattr(_solve, "with_loss", lambda *a: used.append(set()) or score(*a))
     used.append(set())
     fit = hb.embed(WEB, sampled=True, effort=0.1)
     training, scoring = used
