@@ -15,9 +15,8 @@ NOTEBOOKS = sorted(
 )
 # Each notebook gets a fresh process, forked from one that has done the slow imports.
 FORKED = multiprocessing.get_context("forkserver")
-FORKED.set_forkserver_preload(
-    ["nbdev.test", "matplotlib.pyplot", "networkx", "numba", "pandas", "pytest", "scipy.spatial", "torch"]
-)
+LIBRARIES = "nbdev.test joblib matplotlib.pyplot networkx pandas pytest scipy.optimize scipy.stats torch"
+FORKED.set_forkserver_preload([*LIBRARIES.split(), "sklearn.neighbors", "hilbert_nbdev.comparison"])
 
 
 def modules(root):
