@@ -147,10 +147,8 @@ def test_it_installs_and_runs_elsewhere(checkout, tmp_path, write, source):
     assert run(sys.executable, "-c", "import hilbert_nbdev as hb; print(hb.__file__)", **away).startswith(
         str(site)
     )
-    assert (
-        json.loads(run(site / "bin/hilbert", "info", path := write("a b\nb c"), "--json", **away))["nodes"]
-        == 3
-    )
+    path = write("a b\nb c")
+    assert json.loads(run(site / "bin/hilbert", "info", path, "--json", **away))["nodes"] == 3
     if source is as_wheel:  # a fit compiles the solver anew, and once shows that it can
         printed = run(site / "bin/hilbert", "embed", path, "--json", **away)
         assert json.loads(printed)["scores"]["distortion"] < 0.01

@@ -244,6 +244,7 @@ def test_a_missing_extra_says_how_to_install_it(club, monkeypatch):
         hb.reproduce("recipe")
 
 
+@pytest.mark.skipif("HILBERT_SLOW_TESTS" not in os.environ, reason="it runs 420 fits")
 def test_the_quick_study(tmp_path):
     printed = json.loads(run(tool("hilbert"), "reproduce", "--quick", "--json", cwd=tmp_path))
     table = read(tmp_path / printed["output"])
