@@ -26,7 +26,7 @@ test-minimum: .venv-minimum/.ready
 
 .venv-minimum/.ready: settings.ini
 	$(PYTHON) -m venv --clear .venv-minimum
-	sed -n -E 's/^(biom_|nexus_|skbio_|dask_|search_)?requirements = //p' settings.ini | tr ' ' '\n' | sed 's/>=/==/' > .venv-minimum/pins.txt
+	sed -n -E 's/^(biom_|nexus_|obo_|skbio_|dask_|search_)?requirements = //p' settings.ini | tr ' ' '\n' | sed 's/>=/==/' > .venv-minimum/pins.txt
 	.venv-minimum/bin/python -m pip install --quiet --requirement .venv-minimum/pins.txt \
 		--editable . pytest hypothesis docstring_parser sympy mpmath gensim
 	@touch $@

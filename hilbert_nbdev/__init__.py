@@ -16,6 +16,8 @@ _MODULES = {
     "embedding": "Embedding",
     "saving": "load",
     "alignment": "align",
+    "_embed_hierarchy": "embed_hierarchy",
+    "hierarchy": "Hierarchy",
     "data.readers": "read",
     "data.dataset": "Dataset",
     "geometry._spaces.custom": "Geometry",

@@ -6,6 +6,8 @@ from .recipes import embed
 from .embedding import Embedding
 from .saving import load
 from .alignment import align
+from ._embed_hierarchy import embed_hierarchy
+from .hierarchy import Hierarchy
 from .data.readers import read
 from .data.dataset import Dataset
 from .geometry._spaces.custom import Geometry
@@ -78,6 +80,7 @@ __all__ = [
     "Embedder",
     "Embedding",
     "Geometry",
+    "Hierarchy",
     "HyperbolicVoronoi",
     "InputError",
     "InputWarning",
@@ -96,6 +99,7 @@ __all__ = [
     "compare",
     "convert_hyperbolic",
     "embed",
+    "embed_hierarchy",
     "embed_tree",
     "erdos_renyi",
     "figures",

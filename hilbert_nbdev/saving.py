@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ._result.archive import read_archive
 from .data._formats.containers import contents, parsing
 from .embedding import Embedding
 from .errors import InputError
 from .geometry._spaces.custom import Geometry
+from .hierarchy import Hierarchy
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -27,13 +28,13 @@ def load(
     *,
     geometry: Geometry | Callable[[Tensor, Tensor], Tensor] | None = None,
     loss: Callable[[Tensor, Tensor], Tensor] | None = None,
-) -> Embedding:
-    """Read a saved embedding.
+) -> Embedding | Any:  # a union with Hierarchy would make every caller test which it got
+    """Read a saved embedding or hierarchy.
 
     Parameters
     ----------
     path
-        A `.npz` file that `Embedding.save` wrote.
+        A `.npz` file that `Embedding.save` or `Hierarchy.save` wrote.
     geometry
         The `Geometry` or torch distance, if the fit used one of your own. The file holds no code, so
         without it you get the coordinates and scores, but cannot measure distances.
@@ -42,7 +43,7 @@ def load(
 
     Returns
     -------
-    Embedding
+    Embedding or Hierarchy
         As it was saved. A damaged or foreign file raises `InputError`.
 
     Examples
@@ -56,6 +57,8 @@ def load(
     """
     try:
         with parsing("embedding (is it cut short?)"):
-            return Embedding(**vars(read_archive(contents(path), geometry, loss)))
+            record, nesting = read_archive(contents(path), geometry, loss)
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
+    embedding = Embedding(**vars(record))
+    return Hierarchy(embedding, nesting) if nesting else embedding

@@ -11,6 +11,7 @@ website:
           - tutorials/which_loss.ipynb
           - tutorials/roads.ipynb
           - tutorials/ordination.ipynb
+          - tutorials/taxonomy.ipynb
           - tutorials/new_points.ipynb
           - tutorials/neighbours.ipynb
           - tutorials/pictures.ipynb
@@ -40,12 +41,14 @@ website:
           - geometry/hyperbolic.ipynb
           - geometry/delaunay.ipynb
           - geometry/trees.ipynb
+          - geometry/order.ipynb
       - section: Results
         contents:
           - results/benchmarks.ipynb
           - results/roads.ipynb
           - results/maps.ipynb
           - results/ordination.ipynb
+          - results/hierarchies.ipynb
           - results/queries.ipynb
           - results/study.ipynb
           - results/fairness.ipynb
@@ -99,6 +102,19 @@ website:
               - plot/ordination.ipynb
               - plot/labels.ipynb
               - cli/ordinate.ipynb
+          - section: Hierarchies
+            contents:
+              - embed_hierarchy.ipynb
+              - hierarchy.ipynb
+              - data/links.ipynb
+              - data/ancestry.ipynb
+              - fit/losses/links.ipynb
+              - fit/hierarchy.ipynb
+              - fit/numba/partners.ipynb
+              - fit/numba/by_links.ipynb
+              - fit/link_scores.ipynb
+              - plot/nested.ipynb
+              - cli/hierarchy.ipynb
           - section: Comparing
             contents:
               - comparison.ipynb
@@ -240,6 +256,7 @@ website:
               - data/formats/xmlgraphs.ipynb
               - data/formats/graphfiles.ipynb
               - data/formats/newick.ipynb
+              - data/formats/parents.ipynb
               - data/formats/tables.ipynb
               - data/formats/triangles.ipynb
               - data/formats/samples.ipynb

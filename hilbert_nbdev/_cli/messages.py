@@ -22,7 +22,7 @@ _SWITCHES = {
 
 
 def with_flags(message: object) -> str:
-    switch = r"\b(header|directed|comments|names|sampled)=(True|False)\b"
+    switch = r"\b(header|directed|comments|names|sampled|reverse)=(True|False)\b"
     text = re.sub(switch, lambda m: f"--{'no-' * (m[2] == 'False')}{m[1]}", str(message))
     option = rf"\b({_VALUED.replace(' ', '|')})=(?:'([^']*)'|([\w.]*\w))"
     text = re.sub(option, lambda m: f"--{m[1].replace('_', '-')} {shlex.quote(m[2] or m[3] or '')}", text)

@@ -26,7 +26,7 @@ def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     add = command.add_argument
     if name != "plot":
         add("--json", action="store_true", help="print the summary as one JSON object")
-    if name in ("embed", "compare", "ordinate", "reproduce"):
+    if name in ("embed", "compare", "ordinate", "hierarchy", "reproduce"):
         add("--progress", action=argparse.BooleanOptionalAction, help="a bar (default: in a terminal)")
     return command
 
@@ -144,6 +144,37 @@ def _add_ordinate(command: argparse.ArgumentParser) -> None:
     add("--shepard", metavar="FILE", help="its Shepard plot, likewise")
 
 
+def _add_hierarchy(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("input").add_argument
+    add(
+        "file",
+        metavar="FILE",
+        help="lines of child and parent, a Newick tree or an OBO file; or a saved .npz fit",
+    )
+    add("--reverse", action="store_true", help="each line has the parent first")
+    _add_text(add)
+    add("--sheet", help="of a workbook; or the number of a tree (default: the first)")
+    add("--names", metavar="NAME", help="the attribute with the labels, such as name in an OBO file")
+    add = command.add_argument_group("fit").add_argument
+    add(
+        "--objective",
+        help="order (default) nests balls; rank, for funk or hyperboloid, puts ancestors nearest",
+    )
+    add("--geometry", help=f"{_listed(GeometryName)} (default: hilbert)")
+    add("--dim", type=int, help="the dimension of the space; 2 can be drawn as balls (default: 10)")
+    add("--no-closure", dest="closure", action="store_false", help="train only on the given links")
+    add("--effort", type=float, help="multiplies the number of steps (default: 1)")
+    add("--seed", type=int, help="(default: 0)")
+    add("--threads", type=int, help="(default: all cores)")
+    add = command.add_argument_group("output").add_argument
+    add("--is-a", nargs=2, action="append", metavar=("CHILD", "PARENT"), help="say whether this link holds")
+    add("--ancestors", action="append", metavar="LABEL", help="list those of this node")
+    add("-o", "--output", metavar="FILE", help="a .npz file, or a .csv or .tsv table of centres and radii")
+    _add_raw_labels(add)
+    add("--plot", metavar="FILE", help="the picture, as .png, .svg or .pdf")
+    add("--root", metavar="LABEL", help="draw only this node and its descendants")
+
+
 _SAVED = "a .npz file from hilbert embed -o"
 
 
@@ -222,6 +253,7 @@ def new_parser() -> argparse.ArgumentParser:
     _add_compare(_command(commands, "compare", "Fit every geometry to a file, and say which fits best."))
     ordinate = "Non-metric MDS of a count table, by Bray-Curtis unless --metric says otherwise."
     _add_ordinate(_command(commands, "ordinate", ordinate))
+    _add_hierarchy(_command(commands, "hierarchy", "Embed a taxonomy or an ontology, and ask 'is a?'."))
     _add_neighbors(_command(commands, "neighbors", "List the nearest points in a saved embedding."))
     _add_query(_command(commands, "query", "Give the approximate distance of each pair in a file."))
     _add_plot(_command(commands, "plot", "Draw a saved embedding, or its errors."))

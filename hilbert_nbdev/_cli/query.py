@@ -21,6 +21,7 @@ import hilbert_nbdev as hb
 from .._base.arguments import Unsaid, collecting_notes, note, unknown_label, warn
 from .._base.files import check_outputs, checked_output, delimiter_of, replacing, write_delimited
 from .messages import tell, unicode_stdout
+from .saved import load_points
 from .._result.queries import paired_distances
 from .._result.tables import _as_text
 from ..data._formats.comments import Cells
@@ -178,7 +179,7 @@ def query(file: str, pairs: str, output: str | None = None, raw_labels: bool = F
     if output == "-" and as_json:
         raise InputError("--json and -o - both write to standard output; give -o a file.")
     check_outputs([file, pairs], (path, (".csv", ".tsv")))
-    asked = _read(pairs, fit := hb.load(file), options)
+    asked = _read(pairs, fit := load_points(file), options)
     found = paired_distances(fit, asked.sources, asked.targets)
     summary = {"geometry": fit.geometry, "pairs": len(found)}
     if asked.true is not None:

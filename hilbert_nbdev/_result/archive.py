@@ -14,10 +14,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .record import Origin, Record
+from .record import Nesting, Origin, Record
 from ..data._formats.containers import open_zip, read_array
 from ..data._kinds.form import Recipe
 from ..errors import InputError
+from ..fit._losses.links import OBJECTIVES
 from ..fit._losses.loss import Loss
 from ..fit._losses.registry import as_loss
 from ..fit._problem import Start
@@ -68,16 +69,23 @@ def _decoded(stored: Any) -> Any:
     return stored
 
 # %% ../../nbs/result/archive.ipynb #7e2b2d07
-_NAME, _VERSION = "hilbert_nbdev embedding", 1
+_NAME, _HIERARCHY, _VERSION = "hilbert_nbdev embedding", "hilbert_nbdev hierarchy", 1
 
 
-def write_archive(fit: Record, stream: BinaryIO) -> None:
-    header = {"format": _NAME, "version": _VERSION, "own_geometry": fit._geometry.kernel is None}
+def write_archive(fit: Record, stream: BinaryIO, nesting: Nesting | None = None) -> None:
+    header = {
+        "format": _HIERARCHY if nesting else _NAME,
+        "version": _VERSION,
+        "own_geometry": fit._geometry.kernel is None,
+    }
     header |= {name: getattr(fit, name) for name in ("geometry", "dim", "loss", "scale")}
     header |= {"scores": dict(fit.scores), "labels": _encoded(fit.labels)}
     header |= fit._origin._asdict() | {"own_loss": fit._own_loss is not None}
     arrays: dict[str, Any] = {"coords": fit.coords, "history": np.array(fit.history, float)}
     arrays |= {} if fit._pieces is None else {"pieces": fit._pieces}
+    if nesting:
+        arrays |= {"radii": nesting.radii, "links": nesting.links}
+        header |= {"link_scores": nesting.scores, "scored_nodes": nesting.estimated_from}
     np.savez(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 # %% ../../nbs/result/archive.ipynb #7ed04dea
@@ -89,10 +97,10 @@ def _unpacked(raw: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
     has = {name.removesuffix(".npy") for name in archive.namelist()}
     arrays = {
         name: read_array(archive.read(f"{name}.npy"))
-        for name in has & {"header", "coords", "history", "pieces"}
+        for name in has & {"header", "coords", "history", "pieces", "radii", "links"}
     }
     header = json.loads(arrays["header"].tobytes()) if "header" in has else {}
-    if header.get("format") != _NAME:
+    if header.get("format") not in (_NAME, _HIERARCHY):
         raise InputError("It is an archive, but not a saved embedding.")
     if header["version"] != _VERSION:
         raise InputError(
@@ -133,8 +141,7 @@ def _loss_of(header: dict[str, Any], given: object) -> Loss | None:
     return as_loss(given)
 
 # %% ../../nbs/result/archive.ipynb #7ad95d12
-def read_archive(raw: bytes, own_geometry: object = None, own_loss: object = None) -> Record:
-    header, arrays = _unpacked(raw)
+def _record(header: dict[str, Any], arrays: dict[str, Any], own_geometry: object, own_loss: object) -> Record:
     coords, pieces = arrays["coords"].astype(float), arrays.get("pieces")
     geometry, labels = _geometry_of(header, own_geometry, coords.shape[-1]), _decoded(header["labels"])
     n = len(set[Hashable](labels))
@@ -165,3 +172,22 @@ def read_archive(raw: bytes, own_geometry: object = None, own_loss: object = Non
         origin,
         _loss_of(header, own_loss),
     )
+
+# %% ../../nbs/result/archive.ipynb #6b8d3bc1
+def read_archive(
+    raw: bytes, own_geometry: object = None, own_loss: object = None
+) -> tuple[Record, Nesting | None]:
+    header, arrays = _unpacked(raw)
+    fit = _record(header, arrays, own_geometry, own_loss)
+    if header["format"] == _NAME:
+        return fit, None
+    radii, links = arrays["radii"].astype(float), arrays["links"].astype(np.int64).reshape(-1, 2)
+    if (
+        radii.shape != (len(fit),)
+        or not np.isfinite(radii).all()
+        or not 0 <= links.min() <= links.max() < len(fit)
+    ):
+        raise ValueError("its radii and links do not match its labels")
+    if fit.loss not in OBJECTIVES:
+        raise ValueError(f"it has the unknown objective {fit.loss!r}")
+    return fit, Nesting(radii, links, dict(header["link_scores"]), header["scored_nodes"])

@@ -52,10 +52,13 @@ def write_rows(fit: Record, stream: TextIO, delimiter: str, raw_labels: bool) ->
     write_delimited(stream, chain([["label", *column_names(fit)]], rows), delimiter)
 
 
-def write_frame(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+def write_frame(frame: pd.DataFrame, path: str | os.PathLike[str], raw_labels: bool = False) -> None:
     "Figures by name. A missing one is a blank cell."
     cells = frame.astype(object).where(frame.notna(), "").itertuples(name=None)
-    rows = [[frame.index.name, *frame.columns], *([_as_text(name), *row] for name, *row in cells)]
+    rows = [
+        [frame.index.name, *frame.columns],
+        *([(str if raw_labels else _as_text)(name), *row] for name, *row in cells),
+    ]
     with replacing(checked_output(path)) as stream:
         write_delimited(stream, rows, delimiter_of(path))
 

@@ -10,6 +10,7 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from tqdm import tqdm
 
@@ -46,16 +47,16 @@ def _is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
+def _bar(title: str, progress: bool | None, steps: int | None = None) -> "tqdm[Any]":
+    shown, delay = _is_watched() if progress is None else progress, 0 if progress else 2
+    return tqdm(desc=title, total=steps, unit=" steps", delay=delay, leave=bool(progress), disable=not shown)
+
+
 class _Monitor:
     def __init__(
         self, title: str, progress: bool | None, callback: Callable[[Progress], object] | None
     ) -> None:
-        shown = _is_watched() if progress is None else progress
-        self._bar = (
-            tqdm(desc=title, unit=" steps", delay=0 if progress else 2, leave=bool(progress))
-            if shown
-            else None
-        )
+        self._bar = _bar(title, progress)
         self._title, self._callback = title, callback
         self.stopped = False
         self.planned = self.later = 0  # the steps of this stage, and of those that follow
@@ -66,12 +67,11 @@ class _Monitor:
             raise DivergenceError(
                 f"The fit ({self._title}) diverged: its loss was {progress.loss} at step {progress.step}."
             )
-        if self._bar is not None:
+        if not self._bar.disable:
             self._bar.total = progress.steps
             self._bar.set_postfix(loss=progress.loss, refresh=False)
             self._bar.update(progress.step - self._bar.n)
         self.stopped = bool(self._callback and self._callback(progress))
 
     def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
+        self._bar.close()
