@@ -71,7 +71,8 @@ needs-quarto:
 		echo "Quarto is missing. Run 'make quarto' to get it from conda-forge with micromamba,"; \
 		echo "or install it from https://quarto.org/docs/get-started/."; exit 1; }
 
-benchmark-records benchmark-kernel benchmark-scale benchmark-queries benchmark-roads benchmark-maps: benchmark-%: .venv/.bench
+benchmark-records benchmark-kernel benchmark-scale benchmark-queries benchmark-roads benchmark-maps \
+benchmark-hierarchies: benchmark-%: .venv/.bench
 	$(BIN)/python benchmarks/$*.py $(if $(DATA),--data "$(DATA)") $(if $(OUTPUT),--output "$(OUTPUT)")
 
 benchmark-pairwise benchmark-comparison benchmark-reading benchmark-tables: benchmark-%: .venv/.bench

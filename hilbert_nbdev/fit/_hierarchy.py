@@ -65,7 +65,7 @@ def _reaching_ancestors(ancestry: Ancestry, numbers: Integers, paired: Paired) -
         + _SLACK
     )
 
-# %% ../../nbs/fit/hierarchy.ipynb #b14c7da3
+# %% ../../nbs/fit/hierarchy.ipynb #2c34eed9
 class Balls(NamedTuple):
     coords: Floats
     scale: float
@@ -84,9 +84,7 @@ class Plan(NamedTuple):
 
 def _descend(ancestry: Ancestry, settings: Settings, plan: Plan) -> tuple[Floats, Floats]:
     rng, count = np.random.default_rng(plan.seed), math.ceil(STEPS * plan.effort)
-    start = rng.normal(
-        0, settings.spread / plan.dim**0.5, (len(ancestry.counts), plan.geometry.n_parameters(plan.dim))
-    )
+    start = rng.normal(0, 0.3 / plan.dim**0.5, (len(ancestry.counts), plan.geometry.n_parameters(plan.dim)))
     title = f"{plan.geometry.name}, dim {plan.dim}"
     with ThreadPoolExecutor(plan.threads) as pool, _bar(title, plan.progress, count) as bar:
         engine = LinkEngine(

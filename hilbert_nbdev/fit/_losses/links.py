@@ -65,7 +65,7 @@ def _rank_slopes(gaps: Singles, weights: Singles, multiplier: float, damping: fl
         store(gaps, t, -push * load(gaps, t))
     return 1.0
 
-# %% ../../../nbs/fit/losses/links.ipynb #bbd6991d
+# %% ../../../nbs/fit/losses/links.ipynb #3c8e2df8
 class Settings(NamedTuple):
     "A pair is the value at the start of the fit and at its end."
 
@@ -77,7 +77,6 @@ class Settings(NamedTuple):
     hard_from: float = 0  # the share of the fit after which hard negatives are kept
     negative_weight: float = 1
     damping: float = 0
-    spread: float = 0.3  # how far from the origin the points start
 
 
 class Objective(Loss):
@@ -105,7 +104,7 @@ OBJECTIVES = {
         "rank", "each node is nearest to its ancestors", False,
         Settings((6, 0.02), (3, 0.3), damping=1),
         funk=Settings((6, 0.02), (3, 0.3), near=0.2),
-        hyperboloid=Settings((1, 0.02), (1, 0.6), scale=5, near=0.05, hard_from=0.3, spread=10),
+        hyperboloid=Settings((1, 0.02), (1, 0.6), scale=5, near=0.05, hard_from=0.3),
     ),
 }  # fmt: skip
 slopes_by_objective = switch("objective", [_order_slopes, _rank_slopes])
