@@ -119,16 +119,15 @@ def gensim(data: Path | None) -> Iterator[Row]:
 
     pairs = pd.read_csv(data / "wordnet/mammal_closure.tsv", sep="\t", header=None).to_numpy().tolist()
     closed = closure_of(edges := as_links(pairs))
-    for negatives, epochs in ((10, 50), (50, 200)):  # its defaults, and a longer run
-        model = PoincareModel(pairs, size=5, negative=negatives, seed=0)
-        seconds = timed(partial(model.train, epochs))[1]
-        points = model.kv[list(edges.labels)]
-        theirs = link_scores(_PoincareTable(points), points, np.zeros(len(points)), closed, False)["map"]
-        for effort in 2.0 ** np.arange(-7, 2):
-            if (ours := fitted(pairs, "funk", 5, objective="rank", effort=effort)[1])["map"] >= theirs:
-                break
-        facts = {"negatives": negatives, "epochs": epochs, "map": theirs, "seconds": seconds}
-        yield facts | {f"our {name}": ours[name] for name in ("effort", "map", "seconds")}
+    model, epochs = PoincareModel(pairs, size=5, seed=0), 50
+    seconds = timed(partial(model.train, epochs))[1]
+    points = model.kv[list(edges.labels)]
+    theirs = link_scores(_PoincareTable(points), points, np.zeros(len(points)), closed, False)["map"]
+    for effort in 2.0 ** np.arange(-7, 2):
+        if (ours := fitted(pairs, "funk", 5, objective="rank", effort=effort)[1])["map"] >= theirs:
+            break
+    facts = {"negatives": model.negative, "epochs": epochs, "map": theirs, "seconds": seconds}
+    yield facts | {f"our {name}": ours[name] for name in ("effort", "map", "seconds")}
 
 
 if __name__ == "__main__":
