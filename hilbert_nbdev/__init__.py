@@ -10,7 +10,7 @@ import lazy_loader as _lazy_loader
 
 __version__ = "0.1.0"
 
-# %% ../nbs/package.ipynb #bdeba969
+# %% ../nbs/package.ipynb #d0fb60b8
 _MODULES = {
     "recipes": "embed",
     "embedding": "Embedding",
@@ -20,7 +20,7 @@ _MODULES = {
     "hierarchy": "Hierarchy",
     "data.readers": "read",
     "data.dataset": "Dataset",
-    "geometry._spaces.custom": "Geometry",
+    "geometry._spaces.custom": "Geometry product",
     "fit.paper": "PaperRecipe",
     "fit.progress": "Progress",
     "clustering": "k_means k_center Clustering",

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['embed_hierarchy']
 
-# %% ../nbs/embed_hierarchy.ipynb #8d342842
+# %% ../nbs/embed_hierarchy.ipynb #1ca7c956
 from ._base.arguments import one_of, positive_number, thread_count, whole_number
 from ._base.choices import ObjectiveName
 from ._base.limits import require_memory
@@ -16,10 +16,10 @@ from .embedding import Embedding
 from .fit._hierarchy import Plan, fit_balls
 from .fit._link_scores import SCORED_NODES, link_scores
 from .fit._losses.links import OBJECTIVES
-from .geometry._spaces.registry import GEOMETRIES, GeometryName
+from .geometry._spaces.registry import GEOMETRIES, USUAL, GeometryName
 from .hierarchy import Hierarchy
 
-# %% ../nbs/embed_hierarchy.ipynb #84a40e1d
+# %% ../nbs/embed_hierarchy.ipynb #ec58cd95
 def embed_hierarchy(
     links: AnyLinks,
     geometry: GeometryName = "hilbert",
@@ -82,7 +82,7 @@ def embed_hierarchy(
     array([ True, False])
     """
     space, goal = (
-        GEOMETRIES[one_of("geometry", geometry, GEOMETRIES)],
+        GEOMETRIES[one_of("geometry", geometry, USUAL)],
         OBJECTIVES[one_of("objective", objective, OBJECTIVES)],
     )
     dim, seed = whole_number("dim", dim, least=1), whole_number("seed", seed, least=0)

@@ -24,7 +24,7 @@ from ._cli.saved import load_points, neighbors, plot, read_data
 from ._cli.summary import as_object, as_rows, as_text
 from .errors import DivergenceError, InputError
 
-# %% ../nbs/cli.ipynb #52c153f2
+# %% ../nbs/cli.ipynb #4562b377
 def _info(file: str, **options: Any) -> None:
     found = read_data(file, options, tells_notes=False).info(options.get("edge_weights", "length"))
     if options.get("json"):
@@ -45,9 +45,15 @@ def _embed(
     check_outputs(
         [file], (None if output == "-" else output, ENDINGS), (options.get("checkpoint"), (".npz",))
     )
-    if "init" in options:
-        options["init"] = start = load_points(options["init"])
-        options = {"geometry": start.geometry, "dim": start.dim, "loss": start.loss} | options
+    if not options.get("fixed", ".npz").lower().endswith(".npz"):
+        from hilbert_nbdev.data._formats.metadata import read_metadata
+
+        check_outputs([options["fixed"]], (None if output == "-" else output, ENDINGS))
+        options["fixed"] = read_metadata(options["fixed"], None, options.get("encoding"))
+    for name in ("init", "fixed"):
+        if isinstance(options.get(name), str):
+            options[name] = earlier = load_points(options[name])
+            options = {"geometry": earlier.geometry, "dim": earlier.dim, "loss": earlier.loss} | options
     dataset = read_data(file, options)
     written_names(dataset.labels, output or ".npz", raw_labels)
     embedding = hb.embed(dataset, **options)
@@ -63,9 +69,9 @@ def _embed(
     if output is None and not json:
         print("To keep the coordinates, add -o FILE.csv.", file=sys.stderr)
 
-# %% ../nbs/cli.ipynb #348653f1
+# %% ../nbs/cli.ipynb #803d74e4
 def _words(given: list[str]) -> list[Any]:
-    words = " ".join(given).replace(",", " ").split()
+    words = " ".join(given).replace(" x ", "x").replace(",", " ").split()
     return [int(word) if re.fullmatch(r"-?[0-9]+", word) else word for word in words]
 
 

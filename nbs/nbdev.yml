@@ -4,7 +4,7 @@ project:
 website:
   title: "hilbert_nbdev"
   site-url: "/"
-  description: "Embed graphs, distances and similarities in Hilbert simplex geometry and six rivals"
+  description: "Embed graphs, distances and similarities in Hilbert simplex geometry and its rivals"
   repo-branch: main
   repo-url: ""
 

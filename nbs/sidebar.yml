@@ -168,7 +168,10 @@ website:
               - fit/smooth_start.ipynb
               - fit/schedule.ipynb
               - fit/annealing.ipynb
+              - fit/pruning.ipynb
+              - fit/strays.ipynb
               - fit/restarts.ipynb
+              - fit/anchors.ipynb
               - fit/ordinal.ipynb
               - fit/large.ipynb
               - fit/torch/trainer.ipynb
@@ -179,12 +182,14 @@ website:
               - base/switch.ipynb
               - fit/numba/kernels.ipynb
               - fit/numba/charts.ipynb
+              - fit/numba/products.ipynb
               - fit/numba/threads.ipynb
               - fit/numba/loop.ipynb
               - fit/numba/by_rows.ipynb
               - fit/numba/streaming.ipynb
               - fit/numba/by_pairs.ipynb
               - fit/numba/by_ranks.ipynb
+              - fit/numba/scales.ipynb
           - section: Near pairs
             contents:
               - fit/multiscale.ipynb
@@ -208,6 +213,7 @@ website:
               - geometry/spaces/smoothing.ipynb
               - geometry/spaces/registry.ipynb
               - geometry/spaces/isometries.ipynb
+              - geometry/spaces/products.ipynb
               - geometry/spaces/frames.ipynb
               - geometry/spaces/custom.ipynb
               - geometry/spaces/probing.ipynb

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['WIDTH', 'Lanes', 'Singles', 'splat', 'if_less', 'maximum', 'minimum', 'sqrt', 'absolute', 'load', 'store', 'prefetch',
-           'total', 'gather', 'coordinate', 'aligned_zeros', 'exp', 'log1p', 'tanh']
+           'total', 'gather', 'coordinate', 'aligned_zeros', 'exp', 'log1p', 'asin', 'tanh']
 
 # %% ../../nbs/base/lanes.ipynb #29807eb3
 import math
@@ -170,7 +170,7 @@ def aligned_zeros(*shape: int) -> Singles:
     start = -buffer.ctypes.data % 64 // 4
     return buffer[start : start + math.prod(shape)].reshape(shape)
 
-# %% ../../nbs/base/lanes.ipynb #4d8584f4
+# %% ../../nbs/base/lanes.ipynb #a15a086a
 _from_bits = _lanewise(lambda b, x: b.bitcast(b.fptosi(x, _INTS), _FLOATS))
 _to_bits = _lanewise(lambda b, x: b.sitofp(b.bitcast(x, _INTS), _FLOATS))
 _LOG_2 = math.log(2)
@@ -200,6 +200,15 @@ def log1p(x: Lanes) -> Lanes:
     return whole * _LOG_2 + s * (
         2 + square * (2 / 3 + square * (2 / 5 + square * (2 / 7 + square * (2 / 9))))
     )
+
+
+@inlined
+def asin(x: Lanes) -> Lanes:
+    "For `x` from 0 to 1. Halving the angle twice brings it to where its series is short."
+    for _ in range(2):
+        x = x / sqrt(2 + 2 * sqrt(maximum(1 - x * x, 0)))
+    s = x * x
+    return 4 * x * (1 + s * (1 / 6 + s * (3 / 40 + s * (15 / 336 + s * (105 / 3456 + s * (945 / 42240))))))
 
 
 @inlined

@@ -13,12 +13,28 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-# %% ../../nbs/base/switch.ipynb #971b26ee
-def switch(what: str, choices: Iterable[Callable[..., Any]]) -> Any:
+# %% ../../nbs/base/switch.ipynb #19041390
+def _passed_on(typing: Any, function: Any, record: Any, arguments: tuple[Any, ...]) -> tuple[Any, Any]:
+    signature = (kind := typing.resolve_value_type(function)).get_call_type(typing, (record, *arguments), {})
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        given = [values[0], *cgutils.unpack_tuple(builder, values[1])]
+        cast = [
+            context.cast(builder, *each)
+            for each in zip(given, (record, *arguments), signature.args, strict=True)
+        ]
+        return context.get_function(kind, signature)(builder, cast)
+
+    return signature.return_type(record, types.StarArgTuple.from_types(arguments)), emit
+
+
+def switch(what: str, choices: Iterable[Callable[..., Any]], for_a_record: Any = None) -> Any:
     "For compiled code: `switch(...)(number, *arguments)` calls that one of `choices`."
     functions, message = list(choices), f"The compiled solver does not know this {what}."
 
     def call(typing: Any, number: Any, *arguments: Any) -> Any:
+        if isinstance(number, types.BaseTuple):
+            return _passed_on(typing, for_a_record, number, arguments)
         kinds = [typing.resolve_value_type(function) for function in functions]
         signatures = [kind.get_call_type(typing, arguments, {}) for kind in kinds]
         (returned,) = {signature.return_type for signature in signatures}

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['new_parser', 'parse']
 
-# %% ../../nbs/cli/options.ipynb #b977401c
+# %% ../../nbs/cli/options.ipynb #bc3cd30e
 import argparse
 from collections.abc import Sequence
 from typing import Any, get_args
 
 import hilbert_nbdev as hb
 from .._base.choices import EdgeWeights, FormatName, Kind, LossName, SolverName
-from ..geometry._spaces.registry import GeometryName
+from ..geometry._spaces.registry import USUAL, GeometryName
 
 # %% ../../nbs/cli/options.ipynb #3e3b1507
 def _listed(choices: object) -> str:
@@ -72,7 +72,7 @@ def _add_file(command: argparse.ArgumentParser, *names: str) -> None:
     add("--blanks", metavar="zero", help="read the blank cells of a table as 0")
     add("--zeros", metavar="METHOD=AMOUNT", help="for compositions: pseudocount=0.5, multiplicative=0.001")
 
-# %% ../../nbs/cli/options.ipynb #b61b63da
+# %% ../../nbs/cli/options.ipynb #de7d2407
 def _add_input(command: argparse.ArgumentParser) -> Any:
     "Adds what `embed` and `compare` share, and returns the way to add more options of the fit."
     _add_file(command)
@@ -83,7 +83,7 @@ def _add_input(command: argparse.ArgumentParser) -> Any:
     add("--effort", type=float, help="multiplies the number of steps (default: 1)")
     add("--restarts", type=int, metavar="N", help="how many starts (default: 1, or 2 to 32 for nonmetric)")
     add("--walk-steps", type=int, metavar="STEPS", help="for kl on a graph (default: 5)")
-    add("--scale", type=float, help="fixes the scale of funk or hyperboloid (default: fitted)")
+    add("--scale", type=float, help="fixes the scale of a curved space (default: fitted)")
     add("--solver", help=f"{_listed(SolverName)} (default: auto)")
     sampled = "fit samples of the pairs, never all at once (default: above 10,000 points)"
     add("--sampled", action=argparse.BooleanOptionalAction, help=sampled)
@@ -96,12 +96,19 @@ def _add_raw_labels(add: Any) -> None:
 
 def _add_embed(command: argparse.ArgumentParser) -> None:
     add = _add_input(command)
-    add("--geometry", help=f"{_listed(GeometryName)} (default: hilbert)")
+    add(
+        "--geometry", help=f"{_listed(GeometryName)}, or a product like hilbert:5xsphere:2 (default: hilbert)"
+    )
     add("--dim", type=int, help="the dimension of the space (default: 10)")
     add("--seed", type=int, help="(default: 0)")
     add("--device", help="a torch device, such as cuda (default: cpu)")
     add("--threads", type=int, help="for the numba solver (default: all cores)")
     add("--init", metavar="FILE", help="go on from this saved .npz embedding, matched by label")
+    add(
+        "--fixed",
+        metavar="FILE",
+        help="points to keep in place: a saved .npz, or a table of labels and coordinates",
+    )
     add("--checkpoint", metavar="FILE", help="a .npz file for the fit's state; lets the same command resume")
 
     add = command.add_argument_group("output").add_argument
@@ -113,7 +120,7 @@ def _add_embed(command: argparse.ArgumentParser) -> None:
     )
     _add_raw_labels(add)
 
-# %% ../../nbs/cli/options.ipynb #7b5a120c
+# %% ../../nbs/cli/options.ipynb #e1dcd356
 def _add_ordinate(command: argparse.ArgumentParser) -> None:
     _add_file(command)
     add = command.add_argument_group("fit").add_argument
@@ -160,7 +167,7 @@ def _add_hierarchy(command: argparse.ArgumentParser) -> None:
         "--objective",
         help="order (default) nests balls; rank, for funk or hyperboloid, puts ancestors nearest",
     )
-    add("--geometry", help=f"{_listed(GeometryName)} (default: hilbert)")
+    add("--geometry", help=f"{', '.join(USUAL)} (default: hilbert)")
     add("--dim", type=int, help="the dimension of the space; 2 can be drawn as balls (default: 10)")
     add("--no-closure", dest="closure", action="store_false", help="train only on the given links")
     add("--effort", type=float, help="multiplies the number of steps (default: 1)")
@@ -214,7 +221,7 @@ def _add_plot(command: argparse.ArgumentParser) -> None:
     add("--attributes", metavar="FILE", help="a table with a header, and labels in its first column")
     _add_file(command, "--data", "--graph")
 
-# %% ../../nbs/cli/options.ipynb #0fc1f057
+# %% ../../nbs/cli/options.ipynb #cab33aca
 def _add_run(command: argparse.ArgumentParser, default_output: str) -> Any:
     add = command.add_argument_group("workers").add_argument
     add("--jobs", type=int, help="how many processes (default: one for each core)")
@@ -227,7 +234,13 @@ def _add_run(command: argparse.ArgumentParser, default_output: str) -> Any:
 
 def _add_compare(command: argparse.ArgumentParser) -> None:
     add = _add_input(command)
-    add("--geometries", nargs="+", metavar="NAME", help=f"from {_listed(GeometryName)} (default: all)")
+    add(
+        "--geometries",
+        nargs="+",
+        metavar="NAME",
+        help=f"from {_listed(GeometryName)} or a product (default: all but sphere)",
+    )
+    add("--products", type=int, metavar="DIM", help="also search products with so many dimensions")
     add("--dims", nargs="+", metavar="DIM", help="(default: 2,3,5,10)")
     add("--seeds", nargs="+", metavar="N", help="how many seeds, or a list of them (default: 3)")
     add("--holdout", type=float, metavar="SHARE", help="hide this share of the pairs, and judge by those")
@@ -241,10 +254,10 @@ def _add_reproduce(command: argparse.ArgumentParser) -> None:
     command.add_argument("--quick", action="store_true", help="a small study that takes about a minute")
     _add_run(command, "study-PART.csv, or study-PART-quick.csv")
 
-# %% ../../nbs/cli/options.ipynb #79219148
+# %% ../../nbs/cli/options.ipynb #a3983074
 def new_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="hilbert", description="Embed data in Hilbert simplex geometry and six rivals."
+        prog="hilbert", description="Embed data in Hilbert simplex geometry and its rivals."
     )
     parser.add_argument("--version", action="version", version=f"hilbert_nbdev {hb.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")

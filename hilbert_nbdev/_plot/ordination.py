@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_ordination']
 
-# %% ../../nbs/plot/ordination.ipynb #1b4d9749
+# %% ../../nbs/plot/ordination.ipynb #88454868
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from typing import Any
@@ -27,7 +27,7 @@ from .._result.sites import matched
 from .._result.tables import coordinates_in
 from ..errors import InputError
 from ..geometry._arrays import Floats
-from ..geometry._spaces.frames import Frame, principal_axes
+from ..geometry._spaces.frames import frame_of, principal_axes
 
 # %% ../../nbs/plot/ordination.ipynb #fbe5814d
 def _hull(points: Floats) -> Floats:
@@ -109,7 +109,7 @@ def _title(fit: Record) -> str:
         return f"{space} NMDS{data}, dimension {fit.dim}, stress-1 = {fit.scores['stress1']:.3f}"
     return f"{space} embedding{data}, dimension {fit.dim}, {fit.loss} = {fit.scores[fit.loss]:.3g}"
 
-# %% ../../nbs/plot/ordination.ipynb #9e8f77ae
+# %% ../../nbs/plot/ordination.ipynb #e3433627
 def plot_ordination(
     fit: Record,
     ax: Axes | None,
@@ -121,7 +121,7 @@ def plot_ordination(
     labels: bool | Iterable[Hashable],
     axes: Any,
 ) -> Axes:
-    space, values = Frame(fit._geometry, fit.coords), _groups(fit, groups)
+    space, values = frame_of(fit._geometry, fit.coords), _groups(fit, groups)
     view, around = (
         _view(flat := space.flat(fit.coords), axes),
         outline and one_of("outline", outline, _OUTLINES),

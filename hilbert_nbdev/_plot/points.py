@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['in_the_plane', 'named_points', 'plot_points']
 
-# %% ../../nbs/plot/points.ipynb #f294368b
+# %% ../../nbs/plot/points.ipynb #415d24e8
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -24,9 +24,11 @@ from ..errors import InputError
 from ..figures import in_normed_plane, in_triangle, triangle
 from ..geometry._arrays import Floats, Integers, log_softmax
 from ..geometry._spaces.charts import from_plane
+from ..geometry._spaces.frames import frame_of
 
-# %% ../../nbs/plot/points.ipynb #a488e4c3
+# %% ../../nbs/plot/points.ipynb #67a2deee
 _AXIS_NAMES = {"plain": "coordinate", "simplex": "log-ratio", "hyperboloid": "Poincaré coordinate"}
+_AXIS_NAMES |= {"sphere": "radians from the centre,", "product": "factor"}
 
 
 def in_the_plane(embedding: Record) -> Floats:
@@ -35,6 +37,8 @@ def in_the_plane(embedding: Record) -> Floats:
         points = from_plane(points) if embedding.dim != 2 else in_normed_plane(points)
     elif model == "hyperboloid":
         points = points[:, 1:] / (1 + points[:, :1])
+    elif model != "plain":
+        points = frame_of(embedding._geometry, points).flat(points)
     if embedding.dim > 2:
         points = points @ np.linalg.svd(points - points.mean(0), full_matrices=False)[2][:2].T
     return np.pad(points, ((0, 0), (0, 2 - points.shape[1])))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['write_archive', 'read_archive']
 
-# %% ../../nbs/result/archive.ipynb #6866ca7b
+# %% ../../nbs/result/archive.ipynb #4d46f895
 import datetime
 import json
 import sys
@@ -23,7 +23,8 @@ from ..fit._losses.loss import Loss
 from ..fit._losses.registry import as_loss
 from ..fit._problem import Start
 from ..geometry._spaces.custom import as_space
-from ..geometry._spaces.registry import GEOMETRIES, Space
+from ..geometry._spaces.products import named
+from ..geometry._spaces.registry import Space
 
 # %% ../../nbs/result/archive.ipynb #188a3630
 def _encoded(label: Any) -> Any:
@@ -108,7 +109,7 @@ def _unpacked(raw: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
         )
     return header, arrays
 
-# %% ../../nbs/result/archive.ipynb #763c3eda
+# %% ../../nbs/result/archive.ipynb #8430a801
 def _no_distance(x: Any, y: Any) -> Any:
     raise InputError("This embedding has a geometry of your own. To measure in it, pass geometry= to load.")
 
@@ -123,9 +124,7 @@ class _NoLoss(Loss):
 def _geometry_of(header: dict[str, Any], given: object, width: int) -> Space:
     name = header["geometry"]
     if given is None:
-        return (
-            Space(name, _no_distance, widths=(width, width)) if header["own_geometry"] else GEOMETRIES[name]
-        )
+        return Space(name, _no_distance, widths=(width, width)) if header["own_geometry"] else named(name)
     if not header["own_geometry"] or isinstance(given, str):
         raise InputError(
             f"geometry is only for a function of your own, or a Geometry, and this file has {name}."

@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['facts', 'as_line', 'as_html', 'hierarchy_facts', 'hierarchy_html']
 
-# %% ../../nbs/result/display.ipynb #88e24d34
+# %% ../../nbs/result/display.ipynb #7f614546
 from html import escape
 
 from .record import Nesting, Record
 from ..fit._losses.registry import LOSSES, score_format
 from ..fit._restarts import verdict
+from ..geometry._spaces.products import scales_of
 
-# %% ../../nbs/result/display.ipynb #bc23249e
+# %% ../../nbs/result/display.ipynb #5ac2cf99
 def _scores(fit: Record) -> dict[str, float]:
     "Without those that would repeat stress-1, or judge an ordination by what it does not aim at."
     left_out = ("nonmetric", "stress2", "near_distortion") if "stress1" in fit.scores else ()
@@ -28,6 +29,8 @@ def facts(fit: Record) -> dict[str, object]:
     }
     if fit._geometry.has_scale:
         shown["scale"] = fit.scale
+    if len(scales := scales_of(fit._geometry, fit.scale, fit.coords)) > 1:
+        shown["radii"] = ", ".join(f"{scale:.4g}" for scale in scales)
     if fit._pieces is not None:
         shown["pieces"] = int(fit._pieces.max()) + 1
     shown |= {name: format(value, score_format(name)) for name, value in _scores(fit).items()}
@@ -46,9 +49,10 @@ def as_line(fit: Record) -> str:
     starts = f"; found by {sum(found)} of {len(found)} starts" if found else ""
     return f"{len(fit)} points, {fit.geometry}, dim={fit.dim}, {scores or fit.loss}{estimate}{starts}"
 
-# %% ../../nbs/result/display.ipynb #9b320256
+# %% ../../nbs/result/display.ipynb #984007cb
 _MEANINGS = {
     "scale": "multiplies the geometry's distance",
+    "radii": "the scale of each curved factor",
     "pieces": "not connected, so infinitely far apart",
     **{name: loss.meaning for name, loss in LOSSES.items()},
     "near_distortion": "the same between each point and its 10 nearest",

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['to_skbio']
 
-# %% ../../nbs/result/qiime.ipynb #2b24a3ea
+# %% ../../nbs/result/qiime.ipynb #a96cb3af
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,13 @@ from .._base.arguments import optional_module, warn
 from .record import Record
 from .tables import coordinates_in
 from ..data._matrices import as_texts
-from ..geometry._spaces.frames import Frame, principal_axes
+from ..geometry._spaces.frames import frame_of, principal_axes
 
-# %% ../../nbs/result/qiime.ipynb #2b5dd48f
+# %% ../../nbs/result/qiime.ipynb #4c1180a8
 def to_skbio(fit: Record, species: Any = None) -> Any:
     import pandas as pd
 
-    skbio, space = optional_module("skbio", "skbio"), Frame(fit._geometry, fit.coords)
+    skbio, space = optional_module("skbio", "skbio"), frame_of(fit._geometry, fit.coords)
     if fit._geometry.kernel != "euclidean":
         warn(f"scikit-bio and Emperor measure Euclidean distances, which are not the {fit.geometry} ones.")
     rotation = principal_axes(flat := space.flat(fit.coords))

@@ -5,12 +5,14 @@
 # %% auto #0
 __all__ = ['Origin', 'Nesting', 'Record', 'record_of']
 
-# %% ../../nbs/result/record.ipynb #db4cd629
+# %% ../../nbs/result/record.ipynb #9ef834e0
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
+
+import numpy as np
 
 from .numbers import NumberedRows
 from ..data._kinds.form import Form, Recipe
@@ -114,10 +116,24 @@ class Record:
     def _paired(self) -> Paired:
         return Paired(self._geometry, self.coords, self.scale)
 
-# %% ../../nbs/result/record.ipynb #db11f906
+# %% ../../nbs/result/record.ipynb #6683d13b
+def _pieces(problem: Problem) -> Integers | None:
+    "Anchors tie their pieces to one map."
+    if (pieces := problem.pieces) is None or problem.fixed is None:
+        return pieces
+    tied = np.where(np.isin(pieces, pieces[problem.fixed.rows]), -1, pieces)
+    return np.unique(tied, return_inverse=True)[1] if np.ptp(tied) else None
+
+
 def record_of(problem: Problem, solution: Solution, form: Form, edge_weights: str) -> Record:
     source, loss, (coords, scale, history, scores, *of_the_fit) = problem.source, problem.loss, solution
     of_the_data = (source.directed, source.heat_width, source.estimated_from, source.n_neighbors, form.recipe)
     origin = Origin._make([edge_weights, *of_the_data, *of_the_fit])
-    private = (problem.geometry, scores or {}, problem.pieces, origin, None if loss.name in LOSSES else loss)
+    private = (
+        problem.geometry,
+        scores or {},
+        _pieces(problem),
+        origin,
+        None if loss.name in LOSSES else loss,
+    )
     return Record(coords, form.labels, scale, problem.dim, loss.name, history, *private)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['resample']
 
-# %% ../../nbs/result/resampling.ipynb #3de2f788
+# %% ../../nbs/result/resampling.ipynb #cec143a6
 from dataclasses import replace
 from typing import Any
 
@@ -24,20 +24,21 @@ from ..fit._setup import Options, make_problem, make_source
 from ..fit._solve import solve
 from ..fit._sweeps import checked_near
 from ..geometry._arrays import Floats
-from ..geometry._spaces.frames import Frame, aligned, require_isometries
+from ..geometry._spaces.frames import aligned, frame_of, require_isometries
+from ..geometry._spaces.products import sized_like
 
-# %% ../../nbs/result/resampling.ipynb #75bdd50d
+# %% ../../nbs/result/resampling.ipynb #549cc83b
 def _refitted(fit: Record, dataset: Dataset) -> Floats:
     geometry, options = fit._geometry, Options(n_neighbors=fit._origin.n_neighbors)
     source = make_source(dataset._form, fit._loss, not geometry.symmetric, options)
-    problem = make_problem(geometry, fit.dim, fit._loss, source, fit.labels)
+    problem = make_problem(sized_like(geometry, fit.coords), fit.dim, fit._loss, source, fit.labels)
     problem = replace(
         problem, scale=fit.scale if geometry.has_scale else None, near=checked_near(None, fit._loss, False)
     )
     coords = solve(problem, Schedule(init=Solution(fit.coords, fit.scale))).coords
     if fit._loss.is_ordinal:
-        own, first = (Frame(geometry, each).flat(each) for each in (coords, fit.coords))
-        coords = Frame(geometry, coords).points(own * np.linalg.norm(first) / (np.linalg.norm(own) or 1))
+        own, first = (frame_of(geometry, each).flat(each) for each in (coords, fit.coords))
+        coords = frame_of(geometry, coords).points(own * np.linalg.norm(first) / (np.linalg.norm(own) or 1))
     return aligned(geometry, coords, None, np.arange(len(fit)), fit.coords)
 
 

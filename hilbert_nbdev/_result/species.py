@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['species_scores']
 
-# %% ../../nbs/result/species.ipynb #fffb5c99
+# %% ../../nbs/result/species.ipynb #7fe694aa
 from typing import Any
 
 import numpy as np
@@ -18,9 +18,9 @@ from .tables import column_names
 from ..data._given import as_counts
 from ..data._kinds.form import Recipe
 from ..geometry._arrays import Floats
-from ..geometry._spaces.frames import Frame
+from ..geometry._spaces.frames import frame_of
 
-# %% ../../nbs/result/species.ipynb #9b6a3e59
+# %% ../../nbs/result/species.ipynb #5f07a64d
 def _spread(points: Floats, weights: Floats) -> tuple[Floats, Floats]:
     "The weighted mean and deviation of each axis."
     shares = weights / weights.sum()
@@ -31,7 +31,7 @@ def _spread(points: Floats, weights: Floats) -> tuple[Floats, Floats]:
 def species_scores(fit: Record, table: Any, expand: bool) -> pd.DataFrame:
     form: Any = as_counts(table, Recipe("braycurtis"))._form  # no dissimilarity is measured
     sites, rows = matched(fit.labels, form.labels, "the table")
-    counts, coords, space = form.values[rows], fit.coords[sites], Frame(fit._geometry, fit.coords)
+    counts, coords, space = form.values[rows], fit.coords[sites], frame_of(fit._geometry, fit.coords)
     present = (totals := counts.sum(0)) > 0
     means = space.in_space((counts.T @ coords)[present] / totals[present, None])
     if expand:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['as_table', 'fit_variables']
 
-# %% ../../nbs/result/variables.ipynb #b65b7f74
+# %% ../../nbs/result/variables.ipynb #efdffd50
 import os
 from collections.abc import Callable, Hashable
 from typing import Any
@@ -20,7 +20,7 @@ from .tables import column_names
 from ..data._formats.metadata import read_metadata, warn_if_mostly_numbers
 from ..errors import InputError
 from ..geometry._arrays import Array, Floats, Integers
-from ..geometry._spaces.frames import Frame
+from ..geometry._spaces.frames import frame_of
 
 # %% ../../nbs/result/variables.ipynb #abd3d054
 _Statistic = Callable[[Array], Floats]
@@ -50,7 +50,7 @@ def _tested(r2: _Statistic, y: Array, permutations: int, seed: int) -> tuple[flo
         hits += int((r2(shuffles) >= found - 1e-10).sum())
     return found, (hits + 1) / (permutations + 1) if permutations else np.nan
 
-# %% ../../nbs/result/variables.ipynb #d0c28fd8
+# %% ../../nbs/result/variables.ipynb #f14ad8a5
 def _as_numbers(name: Hashable, column: "pd.Series[Any]") -> tuple[Array, bool]:
     "Centred values or the numbers of classes, and whether they are the former."
     column = column.infer_objects()
@@ -77,7 +77,7 @@ def as_table(frame: Any) -> pd.DataFrame:
 
 def fit_variables(fit: Record, frame: Any, permutations: int, seed: int) -> pd.DataFrame:
     permutations, seed = whole_number("permutations", permutations, 0), whole_number("seed", seed, 0)
-    table, space = as_table(frame), Frame(fit._geometry, fit.coords)
+    table, space = as_table(frame), frame_of(fit._geometry, fit.coords)
     sites, rows = matched(fit.labels, tuple(table.index), "the variables")
     flat, results, gaps, untested = space.flat(fit.coords)[sites], [], [], []
     for name, column in table.iloc[rows].items():

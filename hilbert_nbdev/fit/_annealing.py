@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['State', 'Engine', 'anneal']
 
-# %% ../../nbs/fit/annealing.ipynb #b955beac
+# %% ../../nbs/fit/annealing.ipynb #f10f0d4d
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 
@@ -14,19 +14,21 @@ import numpy as np
 from ..data._sources.source import Access
 from ._losses.loss import Tuning
 from ._problem import Problem, Schedule, Solution
+from ._pruning import WIDE_SHARE, pruned, time_with_pruning
 from ._schedule import FIRST_STAGE, FLATTEST_SCALE, RowPlan, Steps, curvature_of, settings
 from ._scores import loss_of
 from ._smooth_start import smooth_start
 from .progress import Progress, _Monitor
 from ..geometry._arrays import Floats
+from ..geometry._spaces.products import scales_of, with_scales
 from ..geometry._spaces.registry import typical_coordinate
 
-# %% ../../nbs/fit/annealing.ipynb #4ff92683
+# %% ../../nbs/fit/annealing.ipynb #7052ad54
 class State(NamedTuple):
     "Where a fit stands, in the problem's unit."
 
     parameters: Floats  # one row for each point
-    curvature: float
+    curvature: Any  # a number; for a product, one for each curved factor
 
 
 class Engine(Protocol):
@@ -44,7 +46,7 @@ class Engine(Protocol):
     def memory(self) -> dict[str, Any]:
         "The arrays or tensors that hold the points and the optimiser; writing to them restores a fit."
 
-# %% ../../nbs/fit/annealing.ipynb #8a8cfde3
+# %% ../../nbs/fit/annealing.ipynb #2ad5b629
 def _tuning(problem: Problem) -> Tuning:
     return problem.loss.tuning(problem.geometry, problem.dim, problem.n)
 
@@ -54,7 +56,9 @@ def _first_state(
 ) -> State:
     geometry = problem.geometry
     parameters = rng.normal(0, 0.3 * coordinate, (problem.n, geometry.n_parameters(problem.dim) + spare))
-    scale = geometry.start_scale or 1.0
+    scale = np.array(
+        [f.space.start_scale for f in geometry.factors if f.space.has_scale] or [geometry.start_scale or 1.0]
+    )
     if init is None and _tuning(problem).starts_smooth and problem.source.graph is not None:
         size = max(1, problem.n ** (1 / max(2, problem.dim)) / 12)
         parameters = (
@@ -63,21 +67,37 @@ def _first_state(
         scale *= size
     if init is not None:
         parameters = 0.01 * parameters + geometry.unchart(init.coords) * (init.scale / problem.unit)
-    if geometry.has_scale and (given := problem.scale or (init and init.scale)):
-        scale = given / problem.unit
-    return State(parameters, curvature_of(min(scale, FLATTEST_SCALE)))
+    if geometry.has_scale and problem.scale:
+        scale = scales_of(geometry, problem.scale) / problem.unit
+    elif geometry.has_scale and init:
+        scale = scales_of(geometry, init.scale, init.coords) / problem.unit
+    if problem.fixed:
+        own = geometry.unchart(problem.fixed.coords) * ((problem.scale or 1) / problem.unit)
+        rest = own.mean(1, keepdims=True).repeat(spare, 1) * geometry.shift_invariant
+        parameters[problem.fixed.rows] = np.hstack([own, rest])
+    curvature = curvature_of(scale.clip(max=FLATTEST_SCALE))
+    return State(parameters, curvature if geometry.factors and geometry.has_scale else float(curvature[0]))
+
+
+def _narrowed(state: State, width: int, prunes: bool) -> State:
+    return state._replace(
+        parameters=pruned(state.parameters, width) if prunes else state.parameters[:, :width]
+    )
 
 
 def _solution(problem: Problem, state: State, history: list[float], centred: bool) -> Solution:
     geometry, scale = problem.geometry, 1.0
     if geometry.has_scale:
-        scale = problem.scale or problem.unit / float(np.expm1(state.curvature))
-    parameters = state.parameters[:, : geometry.n_parameters(problem.dim)]
+        scales = np.atleast_1d(problem.unit / np.expm1(state.curvature))
+        geometry, scale = (
+            (geometry, problem.scale) if problem.scale else (with_scales(geometry, scales), float(scales[0]))
+        )
+    parameters = state.parameters
     if centred and geometry.kernel is not None and not geometry.has_scale:
         parameters = parameters - parameters.mean(0)
     return Solution(geometry.chart(parameters * (problem.unit / scale)), scale, tuple(history))
 
-# %% ../../nbs/fit/annealing.ipynb #2ad19f0d
+# %% ../../nbs/fit/annealing.ipynb #34af578d
 class _Start(NamedTuple):
     rate: float  # each multiplies the schedule's
     temperature: float = 1.0
@@ -91,6 +111,14 @@ def _spare(problem: Problem, effort: float) -> int:
     if effort >= 4 and _tuning(problem).many_spares:
         return 3 * problem.geometry.spare_coordinates
     return problem.geometry.spare_coordinates * (problem.dim <= 5)
+
+
+def _prunes(problem: Problem, schedule: Schedule) -> bool:
+    suits = problem.source.access == Access.STORED and not (
+        problem.loss.is_softmax or problem.loss.is_ordinal
+    )
+    began_so = schedule.checkpoint.header.get("pruned", True)
+    return bool(problem.geometry.prunes and problem.dim >= 5 and suits and began_so and not problem.fixed)
 
 
 def _cold_starts(problem: Problem, most: int) -> list[_Start]:
@@ -135,7 +163,7 @@ def _spans(
     for start in range(0, steps, length):
         yield first_time + (1 - first_time) * np.arange(start, min(steps, start + length)) / steps
 
-# %% ../../nbs/fit/annealing.ipynb #55a92ab7
+# %% ../../nbs/fit/annealing.ipynb #8ecef984
 def anneal(problem: Problem, engine: Engine, schedule: Schedule, monitor: _Monitor) -> Solution:
     "Solve `problem` with `engine`."
     rng, checkpoint = np.random.default_rng(schedule.seed), schedule.checkpoint
@@ -144,7 +172,8 @@ def anneal(problem: Problem, engine: Engine, schedule: Schedule, monitor: _Monit
     starts = _starts(problem, engine, schedule)
     width, done, solutions = problem.geometry.n_parameters(problem.dim), 0, []
     for start in starts:
-        spare = 0 if (init := start.init) else _spare(problem, schedule.effort)
+        prunes = not (init := start.init) and _prunes(problem, schedule)
+        spare = width if prunes else 0 if init else _spare(problem, schedule.effort)
         engine.load(
             state := _first_state(problem, init, start.width * coordinate * problem.mean_target, spare, rng)
         )
@@ -153,15 +182,20 @@ def anneal(problem: Problem, engine: Engine, schedule: Schedule, monitor: _Monit
         for time in _spans(
             problem, steps, engine.batch, rows.round, _tuning(problem).warm_time if init else 0
         ):
-            if time[0] >= FIRST_STAGE and state.parameters.shape[1] > width:
-                engine.load(state := State(engine.state().parameters[:, :width], state.curvature))
+            if time[0] >= (WIDE_SHARE if prunes else FIRST_STAGE) and state.parameters.shape[1] > width:
+                engine.load(
+                    state := _narrowed(engine.state(), width, prunes)._replace(curvature=state.curvature)
+                )
+            time = time_with_pruning(time) if prunes else time
             plan = settings(problem, coordinate, start.rate * problem.mean_target, time, rows.take(len(time)))
             done = done + len(time)
             if replaying:
                 if not (replaying := done < checkpoint.step):
                     history = checkpoint.restore(engine.memory())
                 continue
-            loss = engine.advance(plan._replace(temperature=start.temperature * plan.temperature))
+            loss = engine.advance(
+                plan._replace(temperature=start.temperature * plan.temperature, fade=plan.fade * (not prunes))
+            )
             history.append(
                 loss**0.5 if problem.loss.is_ordinal else loss * problem.unit**problem.loss.unit_power
             )
@@ -169,7 +203,14 @@ def anneal(problem: Problem, engine: Engine, schedule: Schedule, monitor: _Monit
             checkpoint.offer(done, history, engine.memory, now=monitor.stopped or done == steps * len(starts))
             if monitor.stopped:
                 break
-        solutions.append(_solution(problem, engine.state(), history, centred=init is None))
+        solutions.append(
+            _solution(
+                problem,
+                _narrowed(engine.state(), width, prunes),
+                history,
+                centred=not (init or problem.fixed),
+            )
+        )
         if monitor.stopped:
             break
     if len(solutions) > 1:

@@ -27,7 +27,7 @@ def digest(arrays: Iterable[Any]) -> str:
         hashed.update(b"" if array is None else np.ascontiguousarray(array).data)
     return hashed.hexdigest()[:16]
 
-# %% ../../nbs/fit/checkpoint.ipynb #4cf33fac
+# %% ../../nbs/fit/checkpoint.ipynb #3c070700
 _NAME, _VERSION, _SECONDS = "hilbert_nbdev checkpoint", 1, 20
 
 
@@ -43,7 +43,7 @@ def _read(raw: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
                 f"It has format {header['version']}, from a newer release. Upgrade hilbert_nbdev."
             )
         # Where the flags are absent only graphs were sampled, and only they had this setting.
-        flags = {"sampled": "walk_steps" in header["settings"], "completed": False}
+        flags = {"sampled": "walk_steps" in header["settings"], "completed": False, "pruned": False}
         return flags | header | {"step": int(header["step"]), "history": list(header["history"])}, arrays
 
 # %% ../../nbs/fit/checkpoint.ipynb #d7989a2a

@@ -5,17 +5,17 @@
 # %% auto #0
 __all__ = ['with_small_pieces', 'stretched']
 
-# %% ../../nbs/fit/large.ipynb #c8409d5e
+# %% ../../nbs/fit/large.ipynb #f3880aeb
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from ..data._sources.matrix import MOST_DENSE, Matrix
-from ._problem import Problem, Solution
+from ._problem import Fixed, Problem, Solution
 from ._scores import modelled
 
-# %% ../../nbs/fit/large.ipynb #08dd586b
+# %% ../../nbs/fit/large.ipynb #700a8568
 def with_small_pieces(
     problem: Problem, solution: Solution, solve: Callable[[Problem, Solution], Solution]
 ) -> Solution:
@@ -28,14 +28,18 @@ def with_small_pieces(
         source = Matrix(
             problem.source.among(points := np.flatnonzero(bins == number)), directed=problem.source.directed
         )
-        scale = solution.scale if problem.geometry.has_scale else None
-        part = replace(problem, source=source, scale=scale, pieces=None, completion=None)
+        part = replace(problem.with_scales_of(solution), source=source, pieces=None, completion=None)
+        if problem.fixed:
+            own = np.isin(problem.fixed.rows, points)
+            part = replace(
+                part, fixed=Fixed(points.searchsorted(problem.fixed.rows[own]), problem.fixed.coords[own])
+            )
         coords[points] = solve(part, Solution(coords[points], solution.scale)).coords
     return solution._replace(coords=coords)
 
-# %% ../../nbs/fit/large.ipynb #0913620a
+# %% ../../nbs/fit/large.ipynb #f790fed3
 def stretched(problem: Problem, solution: Solution) -> Solution:
-    if problem.scale or problem.loss.is_contrastive:
+    if problem.scale or problem.fixed or problem.loss.is_contrastive:
         return solution
     factors = 1.06 ** np.arange(-5, 16)
     losses = np.zeros(len(factors))

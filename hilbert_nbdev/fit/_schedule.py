@@ -112,14 +112,14 @@ class RowPlan:
             rows = self._rng.permuted(repeated, axis=2).reshape(-1, self._batch)[:steps]
         return np.tile(self._rows[rows], self._ways)
 
-# %% ../../nbs/fit/schedule.ipynb #497eb9e9
+# %% ../../nbs/fit/schedule.ipynb #1101467c
 FLATTEST_SCALE = 1000.0
 
 
-def curvature_of(scale: float) -> float:
-    return float(np.log1p(1 / scale))
+def curvature_of(scale: Any) -> Any:
+    return np.log1p(1 / scale)
 
 
 def curvature_limits(problem: Problem) -> tuple[float, float]:
     "The least and the greatest curvature that a fitted scale may take."
-    return curvature_of(FLATTEST_SCALE), curvature_of(problem.longest / problem.unit / 24)
+    return float(curvature_of(FLATTEST_SCALE)), float(curvature_of(problem.longest / problem.unit / 24))

@@ -24,7 +24,7 @@ from ._problem import Problem
 from ..geometry._arrays import Floats, Integers
 from ..geometry._spaces.registry import Space
 
-# %% ../../nbs/fit/setup.ipynb #731f8cd0
+# %% ../../nbs/fit/setup.ipynb #44faceb3
 class Options(NamedTuple):
     "How to turn data into targets."
 
@@ -55,7 +55,7 @@ def checked_scale(scale: object, geometry: Space) -> float | None:
     fixed = None if scale is None else positive_number("scale", scale)
     if fixed not in (None, 1) and not geometry.has_scale:
         raise InputError(
-            f"scale applies to funk and hyperboloid geometry; {geometry.name} is a norm, with scale 1."
+            f"scale applies to funk, the hyperboloid and the sphere; {geometry.name} is a norm, with scale 1."
         )
     return fixed
 
@@ -125,9 +125,10 @@ def _pieces(source: Source, labels: matrices.Labels) -> Integers | None:
     )
     return pieces
 
-# %% ../../nbs/fit/setup.ipynb #4873fc56
+# %% ../../nbs/fit/setup.ipynb #0bb210e6
 def check_reach(problem: Problem) -> None:
-    if problem.scale and problem.longest > (reach := 2 * problem.geometry.max_radius * problem.scale):
+    width = 1.001 * np.pi if problem.geometry.model == "sphere" else 2 * problem.geometry.max_radius
+    if problem.scale and problem.longest > (reach := width * problem.scale):
         warn(
             f"At scale={problem.scale:g} the {problem.geometry.name} holds distances up to {reach:g}, "
             f"but the longest is {problem.longest:.4g}. Raise the scale, or leave it out to have it fitted."

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Solver', 'solve', 'warm_up']
 
-# %% ../../nbs/fit/solve.ipynb #7006ff8d
+# %% ../../nbs/fit/solve.ipynb #8bc78631
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -19,6 +19,7 @@ from .._base.choices import SolverName
 from ..data._sources.matrix import Matrix
 from ..data._sources.source import Access
 from ..errors import DivergenceError, InputError
+from ._anchors import anchored
 from ._annealing import Engine, anneal
 from ._large import stretched, with_small_pieces
 from ._losses.loss import Loss
@@ -28,19 +29,21 @@ from ._numba.by_pairs import PairEngine
 from ._numba.by_ranks import RankEngine
 from ._numba.by_rows import RowEngine
 from ._numba.multiscale import SweepEngine
+from ._numba.scales import WithScales
 from ._numba.streaming import StreamingEngine
 from ._ordinal import in_the_datas_units, regression
 from ._problem import Problem, Schedule, Solution
 from ._restarts import best_of, start_rounds
 from ._scores import measure, with_loss
 from ._stages import Sweeper, fit_in_stages
+from ._strays import with_strays_moved
 from ._sweeps import near_weight
 from .paper import PaperRecipe, _follow
 from .progress import _Monitor
 from ..geometry._spaces.frames import in_standard_position
 from ..geometry._spaces.registry import GEOMETRIES, Space
 
-# %% ../../nbs/fit/solve.ipynb #7c208c85
+# %% ../../nbs/fit/solve.ipynb #ecdf5474
 _ENGINES: dict[Access, Callable[[Problem, int | None], Engine]] = {
     Access.STORED: RowEngine,
     Access.STREAMED: StreamingEngine,
@@ -78,9 +81,9 @@ class Solver:
 
     def engine(self, problem: Problem) -> Engine:
         if self.is_compiled(problem.geometry, problem.loss):
-            return (RankEngine if problem.loss.is_ordinal else _ENGINES[problem.source.access])(
-                problem, self.threads
-            )
+            kind = RankEngine if problem.loss.is_ordinal else _ENGINES[problem.source.access]
+            engine, geometry = kind(problem, self.threads), problem.geometry
+            return WithScales(problem, engine) if geometry.factors and geometry.has_scale else engine
         from hilbert_nbdev.fit._torch.trainer import ENGINES
 
         return ENGINES[problem.source.access](problem, self.device)
@@ -99,7 +102,7 @@ class Solver:
             return fit_in_stages(self.sweeper(problem), partial(self.engine, problem), schedule, monitor)
         return anneal(problem, self.engine(problem), schedule, monitor)
 
-# %% ../../nbs/fit/solve.ipynb #7a4cf0e8
+# %% ../../nbs/fit/solve.ipynb #434c34f7
 _LOCAL = 0.1
 
 
@@ -109,16 +112,18 @@ def _at_the_origin(problem: Problem) -> Solution:
 
 
 def _from_paths(problem: Problem, schedule: Schedule, solver: Solver) -> Schedule:
-    if schedule.init or problem.completion is None:
+    if (schedule.init and not schedule.tries_noise_too) or problem.completion is None:
         return schedule
     paths = replace(problem, loss=LOSSES["stress"], source=problem.completion, completion=None, near=None)
-    first = Schedule(schedule.seed, schedule.effort / 2, progress=schedule.progress)
+    first = Schedule(
+        schedule.seed, schedule.effort / 2, schedule.init, schedule.progress, tries_noise_too=True
+    )
     if schedule.checkpoint.step and problem.mean_target < _LOCAL:  # its one start is under way
         return replace(schedule, init=_at_the_origin(problem))
     init = _placed(paths, first, solver, title=f"{problem.geometry.name}, shortest paths")
     return replace(schedule, init=init, tries_noise_too=problem.mean_target >= _LOCAL)
 
-# %% ../../nbs/fit/solve.ipynb #079b359c
+# %% ../../nbs/fit/solve.ipynb #43e770da
 def _finished(problem: Problem, solution: Solution, schedule: Schedule, solver: Solver) -> Solution:
     def refit(part: Problem, so_far: Solution) -> Solution:
         return _placed(
@@ -127,6 +132,12 @@ def _finished(problem: Problem, solution: Solution, schedule: Schedule, solver: 
 
     if problem.loss.is_softmax:
         return stretched(problem, solution) if problem.source.access == Access.PAIRS else solution
+    if problem.source.access == Access.STORED and not (problem.geometry.symmetric or schedule.init):
+        return with_strays_moved(
+            problem,
+            solution,
+            lambda start: _placed(problem, Schedule(schedule.seed, schedule.effort, start), solver),
+        )
     return (
         with_small_pieces(problem, solution, refit) if problem.source.access == Access.STREAMED else solution
     )
@@ -142,11 +153,11 @@ def _placed(problem: Problem, schedule: Schedule, solver: Solver, title: str = "
             solution = _follow(solver.choice, problem, schedule, solver.device, monitor)
         else:
             solution = solver.run(problem, schedule, monitor)
-    if problem.loss.is_ordinal and np.isfinite(solution.coords).all():
+    if problem.loss.is_ordinal and not problem.fixed and np.isfinite(solution.coords).all():
         solution = in_the_datas_units(problem, solution)
     return solution if monitor.stopped else _finished(problem, solution, schedule, solver)
 
-# %% ../../nbs/fit/solve.ipynb #669a8846
+# %% ../../nbs/fit/solve.ipynb #8e4aa493
 def _with_one_curvature(problem: Problem, schedule: Schedule, solver: Solver) -> Problem:
     is_free = problem.loss.is_ordinal and problem.geometry.has_scale and problem.scale is None
     if (
@@ -164,7 +175,7 @@ def _with_one_curvature(problem: Problem, schedule: Schedule, solver: Solver) ->
         solver.run(problem, Schedule(seed, schedule.effort), _Monitor("", False, None)) for seed in seeds
     )
     best = min(trials, key=lambda trial: regression(problem, trial).stress2)
-    return replace(problem, scale=best.scale, scale_is_relative=True)
+    return replace(problem.with_scales_of(best), scale_is_relative=True)
 
 
 def _restarted(problem: Problem, schedule: Schedule, solver: Solver, title: str) -> Solution:
@@ -187,11 +198,15 @@ def _restarted(problem: Problem, schedule: Schedule, solver: Solver, title: str)
 def solve(problem: Problem, schedule: Schedule | None = None, solver: Solver | None = None) -> Solution:
     title = f"{problem.geometry.name}, {problem.loss.name}"
     schedule, solver = schedule or Schedule(), solver or Solver()
-    solution = _restarted(_with_one_curvature(problem, schedule, solver), schedule, solver, title)
+
+    def fit(own: Problem, plan: Schedule) -> Solution:
+        return _restarted(_with_one_curvature(own, plan, solver), plan, solver, title)
+
+    solution = anchored(problem, schedule, fit) if problem.fixed else fit(problem, schedule)
     if not np.isfinite((scores := solution.scores or {})[problem.loss.name]):
         raise DivergenceError(f"The fit ({title}) diverged: its result is not finite.")
     if problem.loss.is_ordinal:
-        coords = in_standard_position(problem.geometry, solution.coords)
+        coords = solution.coords if problem.fixed else in_standard_position(problem.geometry, solution.coords)
         return solution._replace(coords=coords, scores=scores | measure(problem, solution))
     return solution
 

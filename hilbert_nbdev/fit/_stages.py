@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['SweepEngine', 'Sweeper', 'fit_in_stages']
 
-# %% ../../nbs/fit/stages.ipynb #d5f4da62
+# %% ../../nbs/fit/stages.ipynb #ce175c40
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -28,9 +29,10 @@ from hilbert_nbdev.fit._sweeps import (
 )
 from .progress import Progress, _Monitor
 from ..geometry._arrays import Floats, Integers
+from ..geometry._spaces.products import scales_of, with_scales
 from ..geometry._spaces.registry import typical_coordinate
 
-# %% ../../nbs/fit/stages.ipynb #29536b0d
+# %% ../../nbs/fit/stages.ipynb #7f42b24e
 class SweepEngine(Protocol):
     work: float  # multiplies the number of sweeps
 
@@ -63,6 +65,8 @@ def _rounds(
             side.fill(rows, targets[at : at + share], problem.unit)
             if side.weights is not None:
                 weights[at : at + share, : problem.n] = side.weights[rows]
+        if problem.fixed:  # a point moves only for the targets in its own column
+            targets[:, problem.fixed.rows] = -1
         held = Shuffler(share, np.random.default_rng([seed, first])).take(len(numbers), FAR_STEPS)
         held[:, 1::2] += ROUND_ROWS - share
         own = (
@@ -71,7 +75,7 @@ def _rounds(
         sweeps = Sweeps(held, own, *sweep_settings(problem, numbers / count, is_cold))
         yield sweeps, np.tile(rows, len(sides)), targets, weights
 
-# %% ../../nbs/fit/stages.ipynb #f380b179
+# %% ../../nbs/fit/stages.ipynb #be989549
 class Sweeper:
     def __init__(self, problem: Problem, engine: type[SweepEngine], where: Any, threads: int | None) -> None:
         self.problem, self._engine, self._where, self._threads = problem, engine, where, threads
@@ -79,6 +83,10 @@ class Sweeper:
     @cached_property
     def _near(self) -> Partners:
         return near_partners(self.problem, self._threads)
+
+    def hold(self, scales: Any) -> None:
+        "Keep the ratios of a product's `scales` from here on."
+        self.problem = replace(self.problem, geometry=with_scales(self.problem.geometry, scales))
 
     def count(self, effort: float, is_cold: bool) -> int:
         full = 6000 * min(1, (10_000 / self.problem.n) ** 0.5) * self._engine.work
@@ -138,7 +146,7 @@ class _Judge:
         positive = np.where(self._block.targets > 0, self._block.targets, np.inf)
         return bool(np.median(np.partition(positive, 3)[:, 3]) < 0.2 * self._problem.unit)
 
-# %% ../../nbs/fit/stages.ipynb #ecdacd88
+# %% ../../nbs/fit/stages.ipynb #9671d631
 def _last(run: Iterator[tuple[int, float, Callable[[], Floats]]]) -> Floats:
     return [*run][-1][2]()
 
@@ -151,16 +159,23 @@ def _scale_if_cold_wins(
     sweeper: Sweeper, by_rows: Callable[[], Engine], judge: _Judge, schedule: Schedule
 ) -> float | None:
     problem, seed, effort = sweeper.problem, schedule.seed, min(1, schedule.effort) / 20
-    if problem.n < 256 or schedule.init or schedule.checkpoint.step or not judge.sees_many_scales():
+    if (
+        problem.n < 256
+        or schedule.init
+        or problem.fixed
+        or schedule.checkpoint.step
+        or not judge.sees_many_scales()
+    ):
         return None
     rows = anneal(problem, by_rows(), Schedule(seed, effort), _Monitor("trial", False, None))
     count = sweeper.count(effort, is_cold=True)
+    sweeper.hold(scales_of(problem.geometry, 1.0, rows.coords))
     warm = _last(sweeper.run(_as_parameters(problem, rows), rows.scale, seed, 1 + count // 3, False))
     cold = _last(sweeper.run(sweeper.noise(seed), rows.scale, seed, count, True))
     warm_loss, cold_loss = (judge(sweeper.solution(each, rows.scale)) for each in (warm, cold))
     return rows.scale if cold_loss < (0.4 if problem.geometry.has_scale else 0.85) * warm_loss else None
 
-# %% ../../nbs/fit/stages.ipynb #c23cfc65
+# %% ../../nbs/fit/stages.ipynb #10ba619a
 def fit_in_stages(
     sweeper: Sweeper, by_rows: Callable[[], Engine], schedule: Schedule, monitor: _Monitor
 ) -> Solution:
@@ -180,7 +195,9 @@ def fit_in_stages(
             return rows
         stage, history = {"after": monitor.planned, "scale": rows.scale}, list(rows.history)
         start = points = _as_parameters(problem, rows)
+        sweeper.hold(scales_of(problem.geometry, 1.0, rows.coords))
 
+    sweeper.hold(stage.setdefault("ratios", scales_of(sweeper.problem.geometry, 1.0).tolist()))
     checkpoint.header["sweeps"], monitor.later, after, scale = stage, 0, stage["after"], stage["scale"]
     count, done = sweeper.count(schedule.effort, is_cold=not after), max(0, checkpoint.step - after)
     for now, loss, parameters in sweeper.run(points, scale, schedule.seed, count, not after, done):

@@ -22,7 +22,7 @@ from ._problem import Problem
 from ..geometry._arrays import Array, Floats, Integers
 from ..geometry._spaces.registry import typical_coordinate
 
-# %% ../../nbs/fit/sweeps.ipynb #60b82ba5
+# %% ../../nbs/fit/sweeps.ipynb #bfb45083
 class Partners(NamedTuple):
     "Each of shape (sides, tiles, slots, 16)."
 
@@ -58,6 +58,8 @@ def near_partners(problem: Problem, threads: int | None) -> Partners:
     partners = Partners(np.zeros(shape, np.int32), aligned_zeros(*shape), weights)
     for number, side in enumerate(sides):
         _draw(side, problem.unit, threads, Partners._make(each[number] for each in partners))
+    if problem.fixed:
+        partners.targets[:, problem.fixed.rows // WIDTH, :, problem.fixed.rows % WIDTH] = 0
     return partners
 
 # %% ../../nbs/fit/sweeps.ipynb #bc034d54

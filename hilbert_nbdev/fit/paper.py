@@ -52,7 +52,7 @@ class PaperRecipe:
         if self.patience is not None:
             whole_number("patience", self.patience, least=1)
 
-# %% ../../nbs/fit/paper.ipynb #8e2bc92c
+# %% ../../nbs/fit/paper.ipynb #9cfdce62
 def _follow(
     recipe: PaperRecipe, problem: Problem, schedule: Schedule, device: Any, monitor: _Monitor
 ) -> Solution:
@@ -63,10 +63,10 @@ def _follow(
 
     init, effort = schedule.init, schedule.effort
     geometry, scale, rng = problem.geometry, problem.scale or 1.0, np.random.default_rng(schedule.seed)
-    chart = {"plain": geometry.chart, "simplex": centre, "hyperboloid": lift}[geometry.model]
+    chart = {"simplex": centre, "hyperboloid": lift}.get(geometry.model, geometry.chart)
     width = problem.dim + 1 if geometry.model == "simplex" else geometry.n_parameters(problem.dim)
     start = rng.normal(0, width**-0.5, (problem.n, width)) if init is None else init.coords[:, -width:]
-    start = geometry.unchart(init.coords) if init and geometry.model == "plain" else start
+    start = geometry.unchart(init.coords) if init and chart is geometry.chart else start
     parameters = torch.tensor(start, dtype=torch.float32, device=usable_device(device), requires_grad=True)
     targets, weights = to_tensors(problem.source, 1.0, parameters.device)
     adam = torch.optim.Adam([parameters], lr=recipe.learning_rate)

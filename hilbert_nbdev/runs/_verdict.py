@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..fit._losses.registry import score_format, score_title
 
-# %% ../../nbs/runs/verdict.ipynb #53df8385
+# %% ../../nbs/runs/verdict.ipynb #1bb55f18
 def standings(table: pd.DataFrame, score: str, exact: float) -> pd.DataFrame:
     "For each geometry and dimension, its best and worst seeds. The winner comes first."
     fits = table[table.error == ""].sort_values(score, kind="stable")
@@ -26,8 +26,12 @@ def standings(table: pd.DataFrame, score: str, exact: float) -> pd.DataFrame:
     }
     cells = fits.groupby(["geometry", "dim"], sort=False, as_index=False).agg(**facts)
     cells["exact"] = cells.best <= exact
-    # A hyperboloid that ties with an exact fit has only flattened itself.
-    simplicity = cells.dim + 0.5 * (cells.geometry == "hyperboloid")
+    # A curved space or a product that ties with an exact fit has only flattened itself.
+    simplicity = (
+        cells.dim
+        + 0.4 * cells.geometry.isin(["hyperboloid", "sphere"])
+        + 0.5 * cells.geometry.str.contains(" x ")
+    )
     return cells.loc[simplicity.where(cells.exact).sort_values(kind="stable").index]
 
 # %% ../../nbs/runs/verdict.ipynb #9a9a21f2

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Step', 'LinkEngine']
 
-# %% ../../../nbs/fit/numba/by_links.ipynb #3b77f31d
+# %% ../../../nbs/fit/numba/by_links.ipynb #85f2b94c
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import pairwise
@@ -31,7 +31,7 @@ from hilbert_nbdev._base.lanes import (
 )
 from ...data._ancestry import Ancestry
 from .._losses.links import OBJECTIVES, Objective, slopes_by_objective
-from . import kernels
+from . import kernels, products
 from .by_rows import in_rows, in_tiles
 from hilbert_nbdev.fit._numba.partners import (
     OWN_TILES,
@@ -91,7 +91,7 @@ def _new_work(width: int) -> _Work:
     shapes = [(TILES, *tile), (TILES, *tile), tile, (2, *tile), flat, flat, flat, (WIDTH, WIDTH)]
     return _Work._make([*(aligned_zeros(*shape) for shape in shapes), np.arange(WIDTH, dtype=np.int32)])
 
-# %% ../../../nbs/fit/numba/by_links.ipynb #8f92e7ff
+# %% ../../../nbs/fit/numba/by_links.ipynb #1577222e
 @inlined
 def _fetch(rows: Singles, nodes: Integers, tile: Singles) -> None:
     for run in range(len(tile) // WIDTH):
@@ -119,7 +119,7 @@ def _pairs(own: Singles, work: _Work, t: int) -> kernels.Pairs:
 def _measure(task: _Task, step: Step, row: Singles, partners: Partners, work: _Work) -> None:
     "Put the gaps into `work.slopes`."
     for t in range(TILES):
-        gap, by_product = kernels.forward(task.kernel, _pairs(row[: task.size], work, t), task.scale)
+        gap, by_product = products.forward(task.kernel, _pairs(row[: task.size], work, t), task.scale)
         store(work.distances, t, gap)
         store(work.by_products, t, by_product)
         gap += row[task.size] - load(work.tiles[t], task.size)
@@ -134,7 +134,7 @@ def _pull(task: _Task, step: Step, row: Singles, work: _Work, t: int) -> bool:
         return False
     slope = if_less(absolute(slope), 1e-9, 0, slope)  # or its products would be denormal, and slow
     found = kernels.Measured(load(work.distances, t), load(work.by_products, t))
-    kernels.backward(task.kernel, _pairs(row[: task.size], work, t), task.scale, found, step.softness, slope)
+    products.backward(task.kernel, _pairs(row[: task.size], work, t), task.scale, found, step.softness, slope)
     if task.nests:
         store(work.own_gradient, task.size, load(work.own_gradient, task.size) + slope)
         store(work.gradients[t], task.size, load(work.gradients[t], task.size) - slope)
@@ -178,7 +178,7 @@ def _differentiate(
             gradients[node, c] += total(load(work.own_gradient, c))
             store(work.own_gradient, c, splat(0))
 
-# %% ../../../nbs/fit/numba/by_links.ipynb #9e1f7e5d
+# %% ../../../nbs/fit/numba/by_links.ipynb #9f44d92e
 class _Moving(NamedTuple):
     "In tiles."
 
@@ -213,10 +213,10 @@ def _move(
             store(places, at, summed)
         own, tile, rows = moving.parameters[t], moving.tiles[t], places[t * WIDTH : (t + 1) * WIDTH]
         _fetch(rows, work.lanes, gradient)
-        kernels.chart_back(task.kernel, own[:last], tile[: task.size], gradient, task.scale)
+        products.chart_back(task.kernel, own[:last], tile[: task.size], gradient, task.scale)
         by_radius = load(gradient, task.size) * load(moving.rates[t], 1)
         store(gradient, last, by_radius)
-        square = kernels.steepest(task.kernel, own[:last], tile[: task.size], gradient[:last], task.scale)
+        square = products.steepest(task.kernel, own[:last], tile[: task.size], gradient[:last], task.scale)
         square = _MEMORY * load(moving.squares, t) + (1 - _MEMORY) * (square + by_radius * by_radius) + 1e-30
         store(moving.squares, t, square)
         factor = (1 - _MOMENTUM) * load(moving.rates[t], 0) / sqrt(square * (1 / bias) + 1e-12)
@@ -225,7 +225,7 @@ def _move(
             store(moving.velocities[t], c, velocity)
             store(own, c, load(own, c) - rate * velocity)
         store(own, last, maximum(load(own, last), 0))
-        kernels.place(task.kernel, own[:last], tile[: task.size], task.scale, task.max_radius)
+        products.place(task.kernel, own[:last], tile[: task.size], task.scale, task.max_radius)
         for c in range(len(tile)):
             store(rows, c, splat(0))
             store(gradient, c, load(own, last) if c == task.size else load(tile, c))

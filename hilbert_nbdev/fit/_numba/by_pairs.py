@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PairEngine']
 
-# %% ../../../nbs/fit/numba/by_pairs.ipynb #0dfc430c
+# %% ../../../nbs/fit/numba/by_pairs.ipynb #e63f3c29
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -33,7 +33,8 @@ from .._losses.loss import SOFTMAX_UNIT
 from .._losses.registry import loss_and_slope
 from . import loop
 from .by_rows import TiledState, in_rows, in_tiles
-from .kernels import Measured, Pairs, backward, forward
+from .kernels import Measured, Pairs
+from .products import backward, forward
 from .._problem import Problem
 from .._schedule import Steps
 from ...geometry._arrays import Floats, Integers

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RankEngine']
 
-# %% ../../../nbs/fit/numba/by_ranks.ipynb #d05ff801
+# %% ../../../nbs/fit/numba/by_ranks.ipynb #eda26cb1
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,8 @@ from .._annealing import State
 from .._losses.nonmetric import FEW_POINTS, RANKS, STRESS_2
 from . import loop
 from .by_rows import TiledState
-from .kernels import Measured, Pairs, backward, forward
+from .kernels import Measured, Pairs
+from .products import backward, forward
 from .._problem import Problem
 from .._schedule import Steps
 from ...geometry._arrays import Floats, Integers

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['chunk_bounds', 'entropies', 'TiledState', 'in_tiles', 'in_rows', 'RowEngine']
 
-# %% ../../../nbs/fit/numba/by_rows.ipynb #3b3458da
+# %% ../../../nbs/fit/numba/by_rows.ipynb #c29616de
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -17,7 +17,7 @@ from ...data._sources.source import Access
 from .._annealing import State
 from .._losses.registry import loss_number
 from . import loop
-from .kernels import KERNELS, kernel_numbers
+from .products import compiled_form
 from .threads import new_counters
 from .._problem import Problem
 from .._schedule import Steps, curvature_limits
@@ -49,17 +49,16 @@ def entropies(rows: Singles) -> Floats:
         [-(row * np.log(row, where=row > 0, out=np.zeros_like(row))).sum(dtype=float) for row in rows]
     )
 
-# %% ../../../nbs/fit/numba/by_rows.ipynb #aac23643
+# %% ../../../nbs/fit/numba/by_rows.ipynb #7a0c3878
 class TiledState:
     "The points and the optimiser, as compiled code wants them."
 
     def __init__(self, problem: Problem, threads: int | None, targets: Singles, weights: Singles) -> None:
         geometry = problem.geometry
-        assert geometry.kernel is not None
-        self._problem, self._kernel, self._tiles = problem, KERNELS[geometry.kernel], -(-problem.n // WIDTH)
+        self._problem, self._kernel, self._tiles = problem, compiled_form(geometry), -(-problem.n // WIDTH)
         bounds = chunk_bounds(self._tiles)
         self.task = loop.Task(
-            *kernel_numbers(geometry.kernel, geometry.symmetric), self._kernel.is_scaled,
+            *self._kernel.kernels, self._kernel.is_scaled,
             geometry.shift_invariant, loss_number(problem.loss), problem.loss.is_softmax,
             targets, weights, bounds,
             geometry.n_parameters(problem.dim), geometry.max_radius, *curvature_limits(problem),
@@ -76,6 +75,9 @@ class TiledState:
         sizes = (width, coordinates, coordinates, width, width)
         self.points = loop.Points(*(aligned_zeros(self._tiles, size, WIDTH) for size in sizes))
         self.points.parameters[:] = in_tiles(state.parameters)
+        if self._problem.fixed:  # Adam divides each step by the root of this
+            rows = self._problem.fixed.rows
+            self.points.second_moments[rows // WIDTH, :, rows % WIDTH] = np.inf
         self.parts = loop.Parts(
             anchors=aligned_zeros(WIDTH, coordinates),
             anchor_gradients=aligned_zeros(self._chunks, WIDTH, coordinates),

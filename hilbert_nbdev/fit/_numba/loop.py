@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['CURVATURE', 'CURVATURE_FIRST_MOMENT', 'CURVATURE_SECOND_MOMENT', 'CURVATURE_STEPS', 'SCALE', 'BIAS_FIRST',
            'BIAS_SECOND', 'LOSS_SUM', 'LOSS_COUNT', 'SCALE_GRADIENT_BY_PAIRS', 'SCALE_GRADIENT', 'CHUNK_TILES', 'Task',
-           'Points', 'Parts', 'Scratch', 'new_scratch', 'place_chunk', 'smallest', 'adam', 'move_chunk', 'take_steps']
+           'Points', 'Parts', 'Scratch', 'new_scratch', 'move_scale', 'place_chunk', 'smallest', 'adam', 'move_chunk',
+           'take_steps']
 
-# %% ../../../nbs/fit/numba/loop.ipynb #c4ee8b58
+# %% ../../../nbs/fit/numba/loop.ipynb #8a8aeb8e
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..._base.jit import compiled, inlined
 from hilbert_nbdev._base.lanes import (
@@ -32,17 +33,18 @@ from hilbert_nbdev._base.lanes import (
 from .._losses.loss import SOFTMAX_UNIT
 from .._losses.registry import loss_and_slope
 from .charts import mean
-from .kernels import Measured, Pairs, backward, chart_back, forward, place
+from .kernels import Measured, Pairs
+from .products import backward, chart_back, forward, place
 from .threads import next_chunk
 from .._schedule import MOMENTUM, SCALE_BETAS, Steps
 from ...geometry._arrays import Floats, Integers
 
-# %% ../../../nbs/fit/numba/loop.ipynb #56dd6e36
+# %% ../../../nbs/fit/numba/loop.ipynb #31131d93
 class Task(NamedTuple):
     "What does not change during a fit."
 
-    kernel: int
-    incoming_kernel: int
+    kernel: Any  # its number, or a product's factors
+    incoming_kernel: Any
     is_scaled: bool  # the kernel multiplies its distances by the scale
     shift_invariant: bool
     loss: int
@@ -98,9 +100,9 @@ def new_scratch(coordinates: int) -> Scratch:
     runs = (coordinates, 2 * coordinates, CHUNK_TILES, CHUNK_TILES, CHUNK_TILES, 1)
     return Scratch(*(aligned_zeros(count * WIDTH) for count in runs))
 
-# %% ../../../nbs/fit/numba/loop.ipynb #ca665655
+# %% ../../../nbs/fit/numba/loop.ipynb #d151ccfc
 @inlined
-def _move_scale(task: Task, scalars: Floats, chunk: int, rate: float) -> None:
+def move_scale(task: Task, scalars: Floats, chunk: int, rate: float) -> None:
     own, (first_beta, second_beta), gradient = scalars[chunk], SCALE_BETAS, 0.0
     for other in range(len(scalars)):
         gradient -= (1 + own[SCALE]) * scalars[other, SCALE_GRADIENT]  # from log scale to curvature
@@ -120,7 +122,7 @@ def place_chunk(
     task: Task, points: Points, parts: Parts, chunk: int, rows: Integers, scale_rate: float
 ) -> None:
     if scale_rate > 0:
-        _move_scale(task, parts.scalars, chunk, scale_rate)
+        move_scale(task, parts.scalars, chunk, scale_rate)
     start, stop = task.bounds[chunk], task.bounds[chunk + 1]
     for t in range(start, stop):
         place(
@@ -132,14 +134,14 @@ def place_chunk(
             for c in range(points.tiles.shape[1]):
                 parts.anchors[slot, c] = points.tiles[t, c, lane]
 
-# %% ../../../nbs/fit/numba/loop.ipynb #284535b6
+# %% ../../../nbs/fit/numba/loop.ipynb #ae010ce8
 @inlined
 def _pairs(points: Points, anchor: Singles, scratch: Scratch, t: int) -> Pairs:
     return Pairs(anchor, points.tiles[t], scratch.anchor_gradient, points.gradients[t], scratch.shares)
 
 
 @inlined
-def _kernel(task: Task, slot: int) -> int:
+def _kernel(task: Task, slot: int) -> Any:
     return task.incoming_kernel if task.incoming_from <= slot else task.kernel
 
 

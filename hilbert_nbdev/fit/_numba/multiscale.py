@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['SweepEngine']
 
-# %% ../../../nbs/fit/numba/multiscale.ipynb #90700c17
+# %% ../../../nbs/fit/numba/multiscale.ipynb #2c4cee73
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -31,24 +31,16 @@ from hilbert_nbdev._base.lanes import (
     total,
 )
 from .by_rows import chunk_bounds, in_rows, in_tiles
-from hilbert_nbdev.fit._numba.kernels import (
-    KERNELS,
-    Pairs,
-    backward,
-    chart_back,
-    forward,
-    kernel_numbers,
-    place,
-    steepest,
-)
+from .kernels import Pairs
+from .products import backward, chart_back, compiled_form, forward, place, steepest
 from .threads import new_counters, next_chunk
 from .._problem import Problem
 from .._sweeps import FAR_STEPS, NEAR_STEPS, Partners, Sweeps
 from ...geometry._arrays import Floats, Integers
 
-# %% ../../../nbs/fit/numba/multiscale.ipynb #b38a62cc
+# %% ../../../nbs/fit/numba/multiscale.ipynb #1ee16140
 class _Points(NamedTuple):
-    kernels: tuple[int, int]  # for the distance from a partner, and to it
+    kernels: tuple[Any, Any]  # for the distance from a partner, and to it
     is_curved: bool  # if not, the parameters are the tiles, and need no chart
     scale: float
     max_radius: float
@@ -70,7 +62,7 @@ class _Scratch(NamedTuple):
     gradient: Singles
     shares: Singles
 
-# %% ../../../nbs/fit/numba/multiscale.ipynb #38fb34e2
+# %% ../../../nbs/fit/numba/multiscale.ipynb #668db7c7
 @inlined
 def _step(
     points: _Points,
@@ -99,7 +91,8 @@ def _step(
         store(parameters, c, load(parameters, c) - move * load(gradient, c))
         store(gradient, c, splat(0))
     if points.is_curved:
-        store(gradient, len(gradient) - 1, splat(0))
+        for c in range(len(parameters), len(gradient)):
+            store(gradient, c, splat(0))
         place(points.kernels[0], parameters, points.tiles[t], points.scale, points.max_radius)
     return error
 
@@ -167,7 +160,7 @@ def _take_sweeps(
                 _photograph(points, chunk)
             chunk = next_chunk(counters, phase, share, chunk)
 
-# %% ../../../nbs/fit/numba/multiscale.ipynb #2041bdd4
+# %% ../../../nbs/fit/numba/multiscale.ipynb #351dad25
 class SweepEngine:
     "Holds the `parameters`, in the problem's unit, at a fixed `scale`."
 
@@ -177,13 +170,13 @@ class SweepEngine:
         self, problem: Problem, near: Partners, parameters: Floats, scale: float, threads: int | None
     ) -> None:
         geometry, count = problem.geometry, -(-problem.n // WIDTH)
-        assert geometry.kernel is not None
-        size = parameters.shape[1] + KERNELS[geometry.kernel].extra
+        kernels, extra, _ = compiled_form(geometry, scale)
+        size, is_curved = parameters.shape[1] + extra, geometry.has_scale or extra > 0
         (tiled := aligned_zeros(count, parameters.shape[1], WIDTH))[:] = in_tiles(parameters)
-        tiles = aligned_zeros(count, size, WIDTH) if geometry.has_scale else tiled
+        tiles = aligned_zeros(count, size, WIDTH) if is_curved else tiled
         chunks = len(bounds := chunk_bounds(count)) - 1
         self._points = _Points(
-            kernel_numbers(geometry.kernel, geometry.symmetric), geometry.has_scale, float(scale),
+            kernels, is_curved, float(scale),
             geometry.max_radius, bounds, tiled, tiles,
             aligned_zeros(count * WIDTH, size + -size % WIDTH), np.zeros((chunks, 16)),
         )  # fmt: skip

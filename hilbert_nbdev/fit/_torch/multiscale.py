@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TorchSweepEngine']
 
-# %% ../../../nbs/fit/torch/multiscale.ipynb #cb4260be
+# %% ../../../nbs/fit/torch/multiscale.ipynb #4340f355
 from typing import Any
 
 import torch
@@ -14,11 +14,12 @@ from torch import Tensor
 from ..._base.lanes import Singles
 from .._problem import Problem
 from .._sweeps import Partners, Sweeps
-from .trainer import _distances
+from .trainer import _distances, each_factor, retract
 from ...geometry._arrays import Floats, Integers
 from ...geometry._spaces.probing import usable_device
+from ...geometry._spaces.products import scales_of
 
-# %% ../../../nbs/fit/torch/multiscale.ipynb #8fb49ff4
+# %% ../../../nbs/fit/torch/multiscale.ipynb #3cc87a21
 class TorchSweepEngine:
     work = 0.1
 
@@ -26,6 +27,7 @@ class TorchSweepEngine:
         self, problem: Problem, near: Partners, parameters: Floats, scale: float, device: Any
     ) -> None:
         self._geometry, self._scale, self._n = problem.geometry, scale, problem.n
+        self._scales = scales_of(problem.geometry, scale).tolist() if problem.geometry.factors else scale
         self._points = torch.tensor(parameters, dtype=torch.float32, device=usable_device(device))
         self._near = [self._tensor(each).transpose(1, 2).flatten(2)[..., : self._n] for each in near]
 
@@ -44,11 +46,13 @@ class TorchSweepEngine:
         distance = _distances(geometry, ends[0], ends[1], self._scale, temperature)
         gradient, error = torch.autograd.grad(distance.sum(), points)[0], distance.detach() - target
         share = (rate / (target * error.hypot(huber * target) + 1e-30)).clamp(max=0.5)
-        direction = geometry.steepest(self._points / self._scale, gradient) if geometry.steepest else gradient
+        direction = gradient.clone()
+        for space, own, scale in each_factor(geometry, self._scales):
+            if space.steepest:
+                direction[:, own] = space.steepest(self._points[:, own] / scale, gradient[:, own])
         move = share * error / (direction * gradient).sum(1).clamp(min=1 / points.shape[1])
         self._points -= torch.where(target[:, None] > 0, move[:, None] * direction, 0)
-        if geometry.max_radius < torch.inf:
-            self._points.renorm_(2, 0, geometry.max_radius * self._scale)
+        retract(geometry, self._points, self._scales)
         return error
 
     def advance(self, sweeps: Sweeps, rows: Integers, targets: Singles, weights: Singles) -> float:

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['TETHER', 'Links', 'NumbaDescent']
 
-# %% ../../../nbs/fit/transform/descent.ipynb #47ba6084
+# %% ../../../nbs/fit/transform/descent.ipynb #dd2ad330
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,15 +17,8 @@ from .._losses.loss import SOFTMAX_UNIT, Loss
 from .._losses.registry import loss_and_slope, loss_number
 from .._numba import loop
 from .._numba.by_rows import in_rows, in_tiles
-from hilbert_nbdev.fit._numba.kernels import (
-    KERNELS,
-    Pairs,
-    backward,
-    chart_back,
-    forward,
-    kernel_numbers,
-    place,
-)
+from .._numba.kernels import Pairs
+from .._numba.products import backward, chart_back, compiled_form, forward, place
 from .._schedule import MOMENTUM, Steps
 from ...geometry._arrays import Array, Floats, Integers
 from ...geometry._spaces.registry import Space
@@ -79,10 +72,10 @@ def _contrast_slope(
         return links.targets[row] * rest / (rest + affinity) * steepness
     return -math.exp(links.log_masses[row]) * (push * affinity) * steepness
 
-# %% ../../../nbs/fit/transform/descent.ipynb #ecc8d054
+# %% ../../../nbs/fit/transform/descent.ipynb #7cdcb48d
 class _Task(NamedTuple):
-    kernel: int
-    incoming_kernel: int
+    kernel: Any
+    incoming_kernel: Any
     loss: int
     is_softmax: bool
     scale: float
@@ -123,7 +116,7 @@ def _descend(
         loop.adam(points, 0, steps.rate[step] / first_bias, steps.memory[step], second_bias)
     place(task.kernel, parameters, tile, task.scale, task.max_radius)
 
-# %% ../../../nbs/fit/transform/descent.ipynb #ae1de94b
+# %% ../../../nbs/fit/transform/descent.ipynb #2e782bcd
 @compiled
 def _place_all(task: _Task, parameters: Singles, tiles: Singles) -> None:
     for t in range(len(tiles)):
@@ -134,13 +127,12 @@ class NumbaDescent:
     "Moves tries at a new point among old ones. All is in the solver's unit."
 
     def __init__(self, geometry: Space, loss: Loss, coords: Floats, scale: float) -> None:
-        assert geometry.kernel is not None
-        numbers = kernel_numbers(geometry.kernel, geometry.symmetric)
+        kernels, extra, _ = compiled_form(geometry, scale)
         self._task = _Task(
-            *numbers, loss_number(loss), loss.is_softmax, float(scale), geometry.max_radius, loss.tail
+            *kernels, loss_number(loss), loss.is_softmax, float(scale), geometry.max_radius, loss.tail
         )
         parameters = np.ascontiguousarray(in_tiles(scale * geometry.unchart(coords)), np.float32)
-        tiles = aligned_zeros(len(parameters), parameters.shape[1] + KERNELS[geometry.kernel].extra, WIDTH)
+        tiles = aligned_zeros(len(parameters), parameters.shape[1] + extra, WIDTH)
         _place_all(self._task, parameters, tiles)
         self._anchors = in_rows(tiles)
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Placer']
 
-# %% ../../../nbs/fit/transform/placing.ipynb #3918635c
+# %% ../../../nbs/fit/transform/placing.ipynb #92392115
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from .._problem import Problem
 from .._schedule import settings
 from .descent import TETHER, Links, NumbaDescent
 from ...geometry._arrays import Floats, Integers, log_softmax
+from ...geometry._spaces.products import sized_like
 from ...geometry._spaces.registry import Space, typical_coordinate
 from ...geometry._tables.flat_index import FlatIndex, nearest
 
@@ -49,14 +50,14 @@ def _contrast_links(row: Known, index: FlatIndex, coords: Floats, rng: np.random
     log_masses[len(old) - len(strangers) :] = np.log(len(coords) / len(drawn))
     return Links(old, np.zeros(len(old), bool), shares / shares.sum(), log_masses)
 
-# %% ../../../nbs/fit/transform/placing.ipynb #b98c9592
+# %% ../../../nbs/fit/transform/placing.ipynb #61c67f14
 class Placer:
     "Places new points among `coords`."
 
     def __init__(
         self, geometry: Space, dim: int, loss: Loss, coords: Floats, scale: float, effort: float
     ) -> None:
-        loss = loss.in_dimension(dim)
+        geometry, loss = sized_like(geometry, coords), loss.in_dimension(dim)
         self._geometry, self._loss, self._coords, self._scale = geometry, loss, coords, scale
         self._index = FlatIndex(geometry, coords, scale) if loss.is_contrastive else None
         self._is_softmax, self._coordinate = loss.is_softmax, typical_coordinate(geometry, dim)

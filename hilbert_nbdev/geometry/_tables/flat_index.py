@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['FlatIndex', 'nearest']
 
-# %% ../../../nbs/geometry/tables/flat_index.ipynb #d470608c
+# %% ../../../nbs/geometry/tables/flat_index.ipynb #d73f1c60
 import numpy as np
 
 from ..._base.jit import compiled
 from .._arrays import Floats, Integers
+from .._spaces.products import own_part, sized_like
 from .._spaces.registry import Space
 from .blocks import by_blocks
 from hilbert_nbdev.geometry._tables.formulas import (
@@ -55,18 +56,26 @@ def _measure(kernel: int, points: Floats, block: Floats, start: int, table: Floa
             for v in range(width):
                 high[v] = from_sum(kernel, high[v], height * heights[v])
 
-# %% ../../../nbs/geometry/tables/flat_index.ipynb #f8b62f18
+# %% ../../../nbs/geometry/tables/flat_index.ipynb #97564a3b
 class FlatIndex:
     "Measures `scale` times the geometry's distance between any points and the rows of `coords`."
 
     def __init__(self, geometry: Space, coords: Floats, scale: float = 1.0) -> None:
         self._geometry, self._coords, self._scale = geometry, coords, scale
+        self._factors = [
+            (each, FlatIndex(each.space, own_part(each, coords)[0], scale * (each.ratio or 1)))
+            for each in sized_like(geometry, coords).factors
+        ]
         blocks = np.split(geometry.prepare(coords), range(_BLOCK, len(coords), _BLOCK))
         self._blocks = [np.array(block.T, order="C") for block in blocks]
 
     def table(self, points: Floats, incoming: bool = False) -> Floats:
         "A row for each of `points`, with the distances from it; or to it, if `incoming`."
         geometry = self._geometry
+        if self._factors:
+            return np.sqrt(
+                sum(index.table(own_part(f, points)[0], incoming) ** 2 for f, index in self._factors)
+            )
         if (kernel := formula_of(geometry, incoming)) is None:
             between = (lambda x, y: geometry.distance(y, x)) if incoming else geometry.distance
             return np.asarray(self._scale * by_blocks(between, points, self._coords))
