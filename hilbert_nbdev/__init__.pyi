@@ -11,6 +11,7 @@ from .hierarchy import Hierarchy
 from .data.readers import read
 from .data.dataset import Dataset
 from .geometry._spaces.custom import Geometry
+from .geometry._spaces.custom import product
 from .fit.paper import PaperRecipe
 from .fit.progress import Progress
 from .clustering import k_means
@@ -126,6 +127,7 @@ __all__ = [
     "plot_hyperbolic_voronoi",
     "plot_voronoi",
     "positive_definite_distance",
+    "product",
     "projective_diameter",
     "random_walk_similarities",
     "read",

@@ -28,11 +28,31 @@ DISTANCES = {
     "l1": lambda coords: cdist(coords, coords, "cityblock"),
     "linf": lambda coords: cdist(coords, coords, "chebyshev"),
     "hyperboloid": _hyperboloid,
+    "sphere": lambda coords: np.arccos((coords @ coords.T).clip(-1, 1)) * (1 - np.eye(len(coords))),
 }
 
 
+def of_product(name, coords):
+    "The first curved factor has size 1, and the others carry theirs."
+    squares = 0
+    for factor, dim in (part.split(":") for part in name.split(" x ")):
+        own, coords = np.hsplit(coords, [int(dim) + (factor not in ("euclidean", "l1", "linf"))])
+        size = 1
+        if factor == "funk":
+            size = np.exp(own.mean())
+        elif factor in ("sphere", "hyperboloid"):
+            size = np.sqrt(own[0, 0] ** 2 + (own[0, 1:] ** 2).sum() * (1 if factor == "sphere" else -1))
+            own = own / size
+        squares += (size * DISTANCES[factor](own)) ** 2
+    return np.sqrt(squares)
+
+
+def distances(name, coords):
+    return DISTANCES[name](coords) if name in DISTANCES else of_product(name, coords)
+
+
 def modelled(embedding):
-    return embedding.scale * DISTANCES[embedding.geometry](embedding.coords)
+    return embedding.scale * distances(embedding.geometry, embedding.coords)
 
 
 def stress(fitted, target, weights=None):

@@ -13,22 +13,29 @@ from hilbert_nbdev.data._sources.matrix import Matrix
 from hilbert_nbdev.fit._annealing import State
 from hilbert_nbdev.fit._losses.registry import LOSSES
 from hilbert_nbdev.fit._numba import loop
-from hilbert_nbdev.fit._numba.by_rows import RowEngine
 from hilbert_nbdev.fit._problem import Problem
 from hilbert_nbdev.fit._schedule import MOMENTUM, Steps, curvature_of
-from hilbert_nbdev.fit._torch.trainer import batch_distances
+from hilbert_nbdev.fit._solve import Solver
+from hilbert_nbdev.fit._torch.trainer import batch_distances, retract
+from hilbert_nbdev.geometry._spaces.products import named, scales_of, with_scales
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
-each_geometry = pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)
+PRODUCTS = [
+    named("hilbert:2 x l1:2"),
+    with_scales(named("hyperboloid:2 x linf:1 x sphere:2 x funk:2"), [1, 2, 0.5]),
+]
+each_geometry = pytest.mark.parametrize(
+    "geometry", [*GEOMETRIES.values(), *PRODUCTS], ids=lambda space: space.name
+)
 BY_ROWS = {name: loss for name, loss in LOSSES.items() if not (loss.is_contrastive or loss.is_ordinal)}
 each_loss = pytest.mark.parametrize("loss", BY_ROWS.values(), ids=BY_ROWS)
 
 
 @each_geometry
 @quick(40)
-@given(parameters=arrays(float, (4, 3), elements=st.floats(-3, 3)))
+@given(parameters=arrays(float, (4, 12), elements=st.floats(-3, 3)))
 def test_metric_laws(geometry, parameters):
-    coords = geometry.chart(parameters)
+    coords = geometry.chart(parameters[:, : geometry.n_parameters(3)] + 1e-3)
     d = geometry.distance(coords[:, None], coords[None])
     assert (d >= -1e-12).all() and not d.diagonal().any()
     assert (d[:, None] <= d[:, :, None] + d[None] + 1e-9).all()
@@ -38,7 +45,7 @@ def test_metric_laws(geometry, parameters):
 @each_geometry
 def test_distance_equals_an_independent_formula(geometry):
     coords = geometry.chart(np.random.default_rng(0).normal(size=(20, geometry.n_parameters(4))))
-    expected = reference.DISTANCES[geometry.name](coords)
+    expected = reference.distances(geometry.name, coords)
     assert np.allclose(expected, expected.T) == geometry.symmetric
     for x in (coords, torch.tensor(coords)):
         np.testing.assert_allclose(geometry.distance(x[:, None], x[None]), expected, atol=1e-9)
@@ -48,7 +55,8 @@ def test_distance_equals_an_independent_formula(geometry):
 @each_geometry
 def test_gradient_is_finite_where_points_coincide(geometry):
     parameters = torch.zeros(2, geometry.n_parameters(3), requires_grad=True)
-    batch_distances(geometry, parameters, None, torch.arange(2), temperature=0.1).sum().backward()
+    scales = torch.ones(3) if geometry.factors else None
+    batch_distances(geometry, parameters, scales, torch.arange(2), temperature=0.1).sum().backward()
     assert parameters.grad.isfinite().all()
 
 
@@ -72,13 +80,15 @@ def test_kernel_agrees_with_autograd(geometry, loss, temperature):
     problem, huber = awkward_problem(geometry, loss, rng), 0.05
     start, rows = rng.normal(0, 0.4, (problem.n, geometry.n_parameters(4))), rng.integers(problem.n, size=16)
 
-    engine = RowEngine(problem, threads=2)
-    engine.load(State(start, curvature_of(0.7)))
+    scales = scales_of(geometry, 0.7) if geometry.factors and geometry.has_scale else 0.7
+    retract(geometry, torch.from_numpy(start), scales)
+    engine = Solver(threads=2).engine(problem)
+    engine.load(State(start, curvature_of(scales)))
     still = dict(rate=0.0, memory=0.9, temperature=temperature, huber=huber, scale_rate=0.0, fade=0.0)
     value = engine.advance(Steps(rows[None], **{name: np.array([x]) for name, x in still.items()}))
-    gradient = np.vstack(engine.points.first_moments.swapaxes(1, 2))[: problem.n] / (1 - MOMENTUM)
+    gradient = np.vstack(engine.memory()["first_moments"].swapaxes(1, 2))[: problem.n] / (1 - MOMENTUM)
 
-    parameters, scale = (torch.tensor(np.array(x), requires_grad=True) for x in (start, 0.7))
+    parameters, scale = (torch.tensor(np.array(x), requires_grad=True) for x in (start, scales))
     fitted = batch_distances(
         geometry,
         parameters,
@@ -102,5 +112,7 @@ def test_kernel_agrees_with_autograd(geometry, loss, temperature):
     expected = parameters.grad.numpy()
     np.testing.assert_allclose(gradient, expected, atol=1e-4 * abs(expected).max())
     if geometry.has_scale:
-        by_log_scale = engine.parts.scalars[:, loop.SCALE_GRADIENT].sum()
-        assert by_log_scale == pytest.approx(0.7 * scale.grad.item(), rel=1e-3)
+        by_log_scale = engine.memory()["scales" if geometry.factors else "ledger"][
+            ..., loop.SCALE_GRADIENT
+        ].sum(-1)
+        assert by_log_scale == pytest.approx(scales * scale.grad.numpy(), rel=1e-3)

@@ -122,7 +122,7 @@ def square_matrix(data: Any, what: str = "The matrix") -> tuple[Floats, Labels |
         return matrix, rows
     return matrix.take(positions(rows, columns, "column"), axis=1), rows
 
-# %% ../../nbs/data/matrices.ipynb #a2065de3
+# %% ../../nbs/data/matrices.ipynb #ad14ea93
 def uncondensed(data: Any) -> Any:
     "The square form of SciPy's condensed vector. Anything else is returned as it is."
     is_list = isinstance(data, list | tuple) and len(data) > 0 and np.isscalar(data[0])
@@ -140,7 +140,9 @@ def uncondensed(data: Any) -> Any:
 
 
 def noise_level(matrix: Floats) -> float:
-    return 1e-6 * float(np.max(matrix, where=np.isfinite(matrix), initial=0))
+    if not np.isfinite(largest := np.max(matrix, initial=0)):
+        largest = np.max(matrix, where=np.isfinite(matrix), initial=0)
+    return 1e-6 * float(largest)
 
 
 def first_cell(wrong: NDArray[np.bool_]) -> tuple[int, int] | None:
@@ -153,11 +155,13 @@ def describe_cell(matrix: Floats, labels: Labels, row: int, column: int) -> str:
 
 def clear_negatives(matrix: Floats, labels: Labels, what: str) -> None:
     "Set negative noise to 0, and refuse a real negative."
+    if np.min(matrix, initial=0) == 0:
+        return
     if cell := first_cell(matrix < -min(noise_level(matrix), 1e-3)):
         raise InputError(f"{what} cannot be negative, but {describe_cell(matrix, labels, *cell)}.")
     np.maximum(matrix, 0, out=matrix)
 
-# %% ../../nbs/data/matrices.ipynb #48258ff2
+# %% ../../nbs/data/matrices.ipynb #e5fc9169
 def check_diagonal(matrix: Floats, labels: Labels, noise: float) -> None:
     if cell := first_cell(matrix.diagonal()[None] > noise):
         raise InputError(
@@ -169,8 +173,9 @@ def check_diagonal(matrix: Floats, labels: Labels, noise: float) -> None:
 def check_distances(matrix: Floats, labels: Labels) -> None:
     "Refuse what cannot be distances, and clear rounding noise in place."
     clear_negatives(matrix, labels, "Distances")
-    check_diagonal(matrix, labels, noise_level(matrix))
-    np.fill_diagonal(matrix, 0)
+    if matrix.diagonal().any():
+        check_diagonal(matrix, labels, noise_level(matrix))
+        np.fill_diagonal(matrix, 0)
 
 
 def check_weights(matrix: Floats, labels: Labels, what: str) -> None:
@@ -180,7 +185,7 @@ def check_weights(matrix: Floats, labels: Labels, what: str) -> None:
     if cell := first_cell(np.isinf(matrix)):
         raise InputError(f"{what} must be finite, but {describe_cell(matrix, labels, *cell)}.")
 
-# %% ../../nbs/data/matrices.ipynb #8b2a9128
+# %% ../../nbs/data/matrices.ipynb #77c9f2bc
 def asymmetric_cell(matrix: Floats) -> tuple[int, int] | None:
     "A cell that exceeds its mirror image by more than noise."
     with np.errstate(invalid="ignore"):  # inf - inf
@@ -189,8 +194,8 @@ def asymmetric_cell(matrix: Floats) -> tuple[int, int] | None:
 
 def symmetric(matrix: Floats, labels: Labels) -> Floats:
     "`matrix`, with missing cells taken from their mirror images. Real asymmetry is refused."
-    strips = (slice(start, start + 128) for start in range(0, len(matrix), 128))  # they fit the cache
-    if all(np.array_equal(matrix[rows, rows.start :], matrix[rows.start :, rows].T) for rows in strips):
+    strips = (slice(start, start + 32) for start in range(0, len(matrix), 32))  # they fit the cache
+    if all(np.array_equal(matrix[rows, rows.start :].T, matrix[rows.start :, rows]) for rows in strips):
         return matrix
     if cell := asymmetric_cell(matrix):
         if not (np.triu(matrix).any() and np.tril(matrix).any()):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['with_anchors', 'anchored']
 
-# %% ../../nbs/fit/anchors.ipynb #c69f259f
+# %% ../../nbs/fit/anchors.ipynb #bba9c48d
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,6 +14,7 @@ import numpy as np
 
 from ..data._matrices import Labels, checked_labels, is_frame, positions, to_floats
 from ..errors import InputError
+from ._ordinal import regression
 from ._problem import Fixed, Problem, Schedule, Solution
 from ._scores import with_loss
 from ..geometry._arrays import Floats
@@ -74,7 +75,7 @@ def _pinned(coords: Floats, fixed: Fixed) -> Floats:
     (coords := coords.copy())[fixed.rows] = fixed.coords
     return coords
 
-# %% ../../nbs/fit/anchors.ipynb #53417555
+# %% ../../nbs/fit/anchors.ipynb #f467c319
 def anchored(problem: Problem, schedule: Schedule, fit: Callable[[Problem, Schedule], Solution]) -> Solution:
     geometry, fixed, init = problem.geometry, problem.fixed, schedule.init
     assert fixed is not None
@@ -84,6 +85,10 @@ def anchored(problem: Problem, schedule: Schedule, fit: Callable[[Problem, Sched
     first = Schedule(schedule.seed, schedule.effort / 2, progress=schedule.progress)
     free = init or fit(replace(problem, fixed=None), first)
     size = _size(problem, fixed, free)
+    if (
+        size and problem.loss.is_ordinal
+    ):  # its engine holds the distances' root mean square at the data's mean
+        size *= problem.source.survey.mean / float(np.sqrt(np.mean(regression(problem, free).distances ** 2)))
     if geometry.has_scale and not problem.scale:
         return anchored(replace(problem, scale=size or free.scale), schedule, fit)
     factor, shift = (is_norm and problem.loss.is_ordinal and size) or 1.0, fixed.coords.mean(0) * is_norm

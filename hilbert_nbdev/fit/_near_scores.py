@@ -33,7 +33,7 @@ def _tenth(values: Floats, usable: Floats, own: int, floor: float, kept: Floats)
 def _shared(inside: float, inside_count: int, tied: float, tied_count: int, places: int) -> float:
     return (inside + tied * (places - inside_count) / tied_count) / places
 
-# %% ../../nbs/fit/near_scores.ipynb #9e88f419
+# %% ../../nbs/fit/near_scores.ipynb #a02e80b1
 @compiled
 def _add_rows(
     fitted: Floats,
@@ -47,9 +47,12 @@ def _add_rows(
     for row in range(len(own)):
         part = slice(starts[row], starts[row + 1])
         modelled, true, usable = fitted[part], targets[part], weights[part]
+        zeros = -1 if own[row] >= 0 and true[own[row]] == 0 else 0
+        for at in range(len(true)):
+            zeros += true[at] == 0
         near, near_places = _tenth(true, usable, own[row], 0.0, kept)
         found, places = _tenth(modelled, usable, own[row], -np.inf, kept)
-        radius = _tenth(true, usable, own[row], -1.0, kept)[0] * (1 + 1e-12)
+        radius = (1 + 1e-12) * (_tenth(true, usable, own[row], -1.0, kept)[0] if zeros else near)
         errors, errors_tied, hits, hits_tied = 0.0, 0.0, 0, 0
         nearer, tied, found_nearer, found_tied = 0, 0, 0, 0
         for at in range(len(true)):

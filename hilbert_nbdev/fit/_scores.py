@@ -5,15 +5,18 @@
 # %% auto #0
 __all__ = ['average_precision', 'modelled', 'measure', 'loss_of', 'with_loss']
 
-# %% ../../nbs/fit/scores.ipynb #8a33d82a
+# %% ../../nbs/fit/scores.ipynb #ca0f5548
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ..data._sources.source import Block, Source, row_slices
+from ..data._sources.source import Access, Block, Source, row_slices
 from ._losses.registry import LOSSES
 from ._near_scores import NEAR_SCORES, near_totals
 from ._ordinal import doubt, held_out_stress, regression
@@ -42,7 +45,7 @@ def _precisions(
         if stop > start
     ]
 
-# %% ../../nbs/fit/scores.ipynb #e660a2f4
+# %% ../../nbs/fit/scores.ipynb #c5d2cc99
 def modelled(
     problem: Problem, solution: Solution, to_score: bool, blocks: Iterable[Block] | None = None
 ) -> Iterator[tuple[Floats, Block]]:
@@ -56,24 +59,41 @@ def modelled(
             yield scale * geometry.distance(coords[block.rows, None], coords[block.columns]), block
 
 
-def measure(problem: Problem, solution: Solution, blocks: Iterable[Block] | None = None) -> dict[str, float]:
-    "Every score that is a mean over rows, on these `blocks` or on the source's own."
+def _totals(problem: Problem, solution: Solution, blocks: Iterable[Block] | None) -> dict[str, Floats]:
+    "Each score's sum and count."
     losses = {name: LOSSES[name] for name in problem.loss.also_scored}
     losses |= {} if problem.loss.is_ordinal else {problem.loss.name: problem.loss}
-    totals, precisions, graph = {name: np.zeros(2) for name in losses}, list[float](), problem.source.graph
-    near = np.zeros((2, 2))
+    near, graph = () if problem.source.are_probabilities else NEAR_SCORES, problem.source.graph
+    totals = {name: np.zeros(2) for name in (*losses, *near, "map")}
     for fitted, block in modelled(problem, solution, True, blocks):
-        for (name, total), some in product(totals.items(), row_slices(*fitted.shape)):  # to fit the cache
-            rows = losses[name].rows(fitted[some], block.targets[some], block.weights[some])
-            total += [part.sum() for part in rows]
-        if not problem.source.are_probabilities:
-            near += near_totals(fitted, block, problem.n)
+        for (name, loss), some in product(losses.items(), row_slices(*fitted.shape)):  # to fit the cache
+            totals[name] += [
+                part.sum() for part in loss.rows(fitted[some], block.targets[some], block.weights[some])
+            ]
+        for name, total in zip(near, near_totals(fitted, block, problem.n) if near else (), strict=True):
+            totals[name] += total
         if graph is not None:
-            precisions += _precisions(fitted, np.arange(problem.n)[block.rows], graph, problem.pieces)
-    if not problem.source.are_probabilities:
-        totals |= dict(zip(NEAR_SCORES, near, strict=True))
-    scores = {name: float(total / count) if count else 0.0 for name, (total, count) in totals.items()}
-    return scores | ({"map": float(np.mean(precisions))} if precisions else {})
+            precisions = _precisions(fitted, np.arange(problem.n)[block.rows], graph, problem.pieces)
+            totals["map"] += sum(precisions), len(precisions)
+    return totals
+
+
+def measure(
+    problem: Problem, solution: Solution, blocks: Iterable[Block] | None = None, threads: int = 1
+) -> dict[str, float]:
+    "Every score that is a mean over rows, on these `blocks` or on the source's own."
+    source, groups = problem.source, [blocks]
+    if blocks is None and source.access == Access.STORED and source.n > 512:  # whatever the threads
+        groups = [map(source.block, row_slices(source.n, source.n)[first::4]) for first in range(4)]
+    with ThreadPoolExecutor(threads) as pool:
+        each: Any = pool.map if min(threads, len(groups)) > 1 else map
+        parts = list(each(partial(_totals, problem, solution), groups))
+    totals = {name: sum(part[name] for part in parts) for name in parts[0]}
+    return {
+        name: float(total / (count or np.inf))
+        for name, (total, count) in totals.items()
+        if count or name != "map"
+    }
 
 
 def loss_of(problem: Problem, solution: Solution, unseen: Source | None = None) -> float:
@@ -83,12 +103,12 @@ def loss_of(problem: Problem, solution: Solution, unseen: Source | None = None) 
     return measure(replace(problem, source=unseen) if unseen else problem, solution)[problem.loss.name]
 
 
-def with_loss(problem: Problem, solution: Solution) -> Solution:
+def with_loss(problem: Problem, solution: Solution, threads: int = 1) -> Solution:
     "With the score of its own loss, and whatever else is found on the way to that."
     if not np.isfinite(solution.coords).all():
         return solution._replace(scores={problem.loss.name: np.inf})
     if not problem.loss.is_ordinal:
-        return solution._replace(scores=measure(problem, solution))
+        return solution._replace(scores=measure(problem, solution, threads=threads))
     found = regression(problem, solution)
     scores = dict.fromkeys(("stress1", problem.loss.name), found.stress) | {"stress2": found.stress2}
     return solution._replace(scores=scores, knots=found.knots(), doubt=doubt(problem, found))

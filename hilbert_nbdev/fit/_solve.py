@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Solver', 'solve', 'warm_up']
 
-# %% ../../nbs/fit/solve.ipynb #8bc78631
+# %% ../../nbs/fit/solve.ipynb #245024f8
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -36,6 +36,7 @@ from ._problem import Problem, Schedule, Solution
 from ._restarts import best_of, start_rounds
 from ._scores import measure, with_loss
 from ._stages import Sweeper, fit_in_stages
+from ._start import start_through_spheres
 from ._strays import with_strays_moved
 from ._sweeps import near_weight
 from .paper import PaperRecipe, _follow
@@ -102,7 +103,7 @@ class Solver:
             return fit_in_stages(self.sweeper(problem), partial(self.engine, problem), schedule, monitor)
         return anneal(problem, self.engine(problem), schedule, monitor)
 
-# %% ../../nbs/fit/solve.ipynb #434c34f7
+# %% ../../nbs/fit/solve.ipynb #b49f3fb6
 _LOCAL = 0.1
 
 
@@ -123,7 +124,16 @@ def _from_paths(problem: Problem, schedule: Schedule, solver: Solver) -> Schedul
     init = _placed(paths, first, solver, title=f"{problem.geometry.name}, shortest paths")
     return replace(schedule, init=init, tries_noise_too=problem.mean_target >= _LOCAL)
 
-# %% ../../nbs/fit/solve.ipynb #43e770da
+
+def _from_spheres(problem: Problem, schedule: Schedule, solver: Solver) -> Schedule:
+    if schedule.init or problem.scale:
+        return schedule
+    init = start_through_spheres(
+        problem, lambda wider: _placed(wider, Schedule(schedule.seed, schedule.effort / 2), solver)
+    )
+    return replace(schedule, init=init, tries_noise_too=True)
+
+# %% ../../nbs/fit/solve.ipynb #8ca0a091
 def _finished(problem: Problem, solution: Solution, schedule: Schedule, solver: Solver) -> Solution:
     def refit(part: Problem, so_far: Solution) -> Solution:
         return _placed(
@@ -147,7 +157,7 @@ def _placed(problem: Problem, schedule: Schedule, solver: Solver, title: str = "
     if problem.unit == 0:
         return _at_the_origin(problem)
     if not isinstance(solver.choice, PaperRecipe):
-        schedule = _from_paths(problem, schedule, solver)
+        schedule = _from_spheres(problem, _from_paths(problem, schedule, solver), solver)
     with closing(_Monitor(title, schedule.progress, schedule.callback)) as monitor:
         if isinstance(solver.choice, PaperRecipe):
             solution = _follow(solver.choice, problem, schedule, solver.device, monitor)
@@ -157,7 +167,7 @@ def _placed(problem: Problem, schedule: Schedule, solver: Solver, title: str = "
         solution = in_the_datas_units(problem, solution)
     return solution if monitor.stopped else _finished(problem, solution, schedule, solver)
 
-# %% ../../nbs/fit/solve.ipynb #8e4aa493
+# %% ../../nbs/fit/solve.ipynb #6fc57e37
 def _with_one_curvature(problem: Problem, schedule: Schedule, solver: Solver) -> Problem:
     is_free = problem.loss.is_ordinal and problem.geometry.has_scale and problem.scale is None
     if (
@@ -181,7 +191,7 @@ def _with_one_curvature(problem: Problem, schedule: Schedule, solver: Solver) ->
 def _restarted(problem: Problem, schedule: Schedule, solver: Solver, title: str) -> Solution:
     is_compiled, cores = solver.is_compiled(problem.geometry, problem.loss), thread_count(solver.threads)
     if (rounds := start_rounds(problem, schedule, is_compiled)) == [1]:
-        return with_loss(problem, _placed(problem, schedule, solver, title))
+        return with_loss(problem, _placed(problem, schedule, solver, title), cores if is_compiled else 1)
     is_light = problem.n <= 2000 or (problem.loss.is_ordinal and problem.n <= 5000)
     workers = min(rounds[0], cores) if is_compiled and is_light and schedule.callback is None else 1
     shared = replace(solver, threads=cores // workers)

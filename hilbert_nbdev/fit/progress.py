@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Progress']
 
-# %% ../../nbs/fit/progress.ipynb #8e1eb94d
+# %% ../../nbs/fit/progress.ipynb #e94034b3
 import math
 import sys
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from .._base.jit import COMPILING
 from ..errors import DivergenceError
 
 # %% ../../nbs/fit/progress.ipynb #d97b1ece
@@ -42,7 +43,7 @@ class Progress:
     steps: int
     loss: float
 
-# %% ../../nbs/fit/progress.ipynb #0199b252
+# %% ../../nbs/fit/progress.ipynb #963c53f9
 def _is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
@@ -59,7 +60,14 @@ class _Monitor:
         self._bar = _bar(title, progress)
         self._title, self._callback = title, callback
         self.stopped = False
+        COMPILING.watchers += [self._explain] * (progress is not False)
         self.planned = self.later = 0  # the steps of this stage, and of those that follow
+
+    def _explain(self) -> None:
+        COMPILING.watchers.remove(self._explain)
+        self._bar.write(
+            "Compiling the solver for this computer. That takes some seconds, and is done once.", sys.stderr
+        )
 
     def report(self, progress: Progress) -> None:
         self.planned, progress = progress.steps, replace(progress, steps=progress.steps + self.later)
@@ -74,4 +82,5 @@ class _Monitor:
         self.stopped = bool(self._callback and self._callback(progress))
 
     def close(self) -> None:
+        COMPILING.watchers = [tell for tell in COMPILING.watchers if tell != self._explain]
         self._bar.close()

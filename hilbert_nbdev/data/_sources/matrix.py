@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_DENSE', 'Matrix']
 
-# %% ../../../nbs/data/sources/matrix.ipynb #ed26bac0
+# %% ../../../nbs/data/sources/matrix.ipynb #4e2cc99c
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,7 @@ from scipy import sparse
 
 from ..._base.lanes import Singles
 from .._similarities import normalise_rows
-from .source import Access, Rows, Source, components, row_slices
+from .source import Access, Rows, Source, Survey, components, row_slices
 from ...geometry._arrays import Floats, Integers
 
 # %% ../../../nbs/data/sources/matrix.ipynb #e018cec8
@@ -28,7 +28,7 @@ def _hidden_cells(known: Any, informative: Any, share: float, by_row: bool) -> A
     hidden[stranded], hidden[:, stranded] = False, False
     return hidden
 
-# %% ../../../nbs/data/sources/matrix.ipynb #775b4a43
+# %% ../../../nbs/data/sources/matrix.ipynb #5a6d7b13
 MOST_DENSE = 10_000
 
 
@@ -52,8 +52,16 @@ class Matrix(Source):
     def is_symmetric(self) -> bool:
         return not self.directed and (self.weights is None or np.array_equal(self.weights, self.weights.T))
 
+    @cached_property
+    def survey(self) -> Survey:
+        if self.weights is None and not self.are_probabilities and 0 < (total := self.values.sum()) < np.inf:
+            return Survey(float(total / np.count_nonzero(self.values > 0)), float(self.values.max()), 1.0)
+        return super().survey
+
     @property
     def is_mostly_unknown(self) -> bool:
+        if self.weights is None and self.survey.coverage == 1:
+            return False
         known = sum(np.count_nonzero(np.isfinite(self.values[rows])) for rows in row_slices(self.n, self.n))
         return self.graph is None and bool(2 * known < self.n**2)
 

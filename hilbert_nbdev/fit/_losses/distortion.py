@@ -26,15 +26,15 @@ def _slope(distance: Lanes, target: Lanes, huber: float, log_total: Lanes, mass:
     error = (distance - target) * inverse
     return absolute(error), if_less(0, target, 1, 0), inverse * error / sqrt(error * error + huber * huber)
 
-# %% ../../../nbs/fit/losses/distortion.ipynb #3b5a3792
+# %% ../../../nbs/fit/losses/distortion.ipynb #be853d08
 class Distortion(Loss):
     name, meaning = "distortion", "mean relative error of a distance"
     has_kink, work, exact_below, format, slope = True, 2, 0.002, ".2%", staticmethod(_slope)
     balances_near = True
 
     def rows(self, fitted: Array, target: Array, weights: Array, huber: float = 0) -> tuple[Array, Array]:
-        weights = weights * (target > 0)
-        errors = (fitted - target) / (target + (target == 0)).clip(_NEAREST * huber)
+        weights, safe = weights * (target > 0), target + (target == 0)
+        errors = (fitted - target) / (safe.clip(_NEAREST * huber) if huber else safe)
         sizes = (errors * errors + huber**2) ** 0.5 - huber if huber else abs(errors)
         return (weights * sizes).sum(-1), weights.sum(-1)
 

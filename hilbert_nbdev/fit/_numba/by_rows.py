@@ -49,7 +49,7 @@ def entropies(rows: Singles) -> Floats:
         [-(row * np.log(row, where=row > 0, out=np.zeros_like(row))).sum(dtype=float) for row in rows]
     )
 
-# %% ../../../nbs/fit/numba/by_rows.ipynb #7a0c3878
+# %% ../../../nbs/fit/numba/by_rows.ipynb #a765f080
 class TiledState:
     "The points and the optimiser, as compiled code wants them."
 
@@ -78,6 +78,7 @@ class TiledState:
         if self._problem.fixed:  # Adam divides each step by the root of this
             rows = self._problem.fixed.rows
             self.points.second_moments[rows // WIDTH, :, rows % WIDTH] = np.inf
+        self._scratches = [loop.new_scratch(coordinates) for _ in range(self._threads)]
         self.parts = loop.Parts(
             anchors=aligned_zeros(WIDTH, coordinates),
             anchor_gradients=aligned_zeros(self._chunks, WIDTH, coordinates),
@@ -110,7 +111,7 @@ def in_tiles(rows: Any) -> Any:
 def in_rows(tiles: Singles) -> Singles:
     return np.ascontiguousarray(tiles.swapaxes(1, 2)).reshape(-1, tiles.shape[1])
 
-# %% ../../../nbs/fit/numba/by_rows.ipynb #56fe91dc
+# %% ../../../nbs/fit/numba/by_rows.ipynb #0a54e55e
 class RowEngine(TiledState):
     "Takes the steps of an annealing in compiled code."
 
@@ -135,7 +136,7 @@ class RowEngine(TiledState):
         counters = new_counters(self._chunks)
 
         def work(thread: int) -> None:
-            scratch = loop.new_scratch(self.points.tiles.shape[1])
+            scratch = self._scratches[thread]
             start, stop = (each * self._chunks // self._threads for each in (thread, thread + 1))
             loop.take_steps(self.task, self.points, self.parts, steps, held, counters, scratch, (start, stop))
 

@@ -55,7 +55,7 @@ def _own(factors: Factors, f: int, pairs: Pairs) -> Pairs:
     gradients = _onwards(pairs.anchor_gradient, row)[0], pairs.tile_gradient[row:]
     return Pairs(anchor, pairs.tile[row:], gradients[0], gradients[1], pairs.shares)
 
-# %% ../../../nbs/fit/numba/products.ipynb #bcaeecf2
+# %% ../../../nbs/fit/numba/products.ipynb #e4de3635
 @inlined
 def _forward_all(factors: Factors, pairs: Pairs, scale: float) -> Measured:
     squares = splat(0)
@@ -69,11 +69,12 @@ def _forward_all(factors: Factors, pairs: Pairs, scale: float) -> Measured:
 def _backward_all(
     factors: Factors, pairs: Pairs, scale: float, found: Measured, width: Lanes, slope: Lanes
 ) -> None:
-    slope /= maximum(found.distance, 1e-12)
+    slope, temperature = slope / maximum(found.distance, 1e-12), width / maximum(found.distance, 1e-12)
     for f in range(len(factors.scales)):
         kernel, own, row = factors.layout[f, _KERNEL], _own(factors, f, pairs), factors.layout[-1, _ROW] + f
         part = _forward(kernel, own, factors.scales[f])
-        _backward(kernel, own, factors.scales[f], part, width, slope * part.distance)
+        own_width = maximum(temperature * part.distance, 1e-6)
+        _backward(kernel, own, factors.scales[f], part, own_width, slope * part.distance)
         if factors.layout[f, _IS_SCALED]:
             store(
                 pairs.tile_gradient,

@@ -71,7 +71,7 @@ class Factor(NamedTuple):
     def coordinates(self) -> slice:
         return slice(self.first_coordinate, self.first_coordinate + self.space.n_coordinates(self.dim))
 
-# %% ../../../nbs/geometry/spaces/registry.ipynb #8d65827c
+# %% ../../../nbs/geometry/spaces/registry.ipynb #2fc8ca21
 GeometryName: TypeAlias = Literal[
     "hilbert", "funk", "aitchison", "euclidean", "l1", "linf", "hyperboloid", "sphere"
 ]
@@ -100,7 +100,7 @@ _RECORDS = [
     ),
     Space(
         "sphere", distances.sphere, "sphere", "sphere", charts.onto_sphere, charts.from_the_pole,
-        start_scale=0.8, rate=0.15, isometry=isometries.of_sphere,
+        start_scale=2 / math.pi, rate=0.15, isometry=isometries.of_sphere,
     ),
 ]  # fmt: skip
 GEOMETRIES = {geometry.name: geometry for geometry in _RECORDS}
