@@ -9,7 +9,7 @@ from typing import Any
 from measuring import Row, report, timed
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
+from hilbert_nbdev.geometry._spaces.registry import USUAL
 
 GRAPHS, EFFORT = ("csphd", "facebook", "power", "usca312"), 8
 
@@ -28,7 +28,7 @@ def case(data: Path, name: str, geometry: str, effort: float, score: str, **opti
 
 def distortion(data: Path | None) -> Iterator[Row]:
     for name in GRAPHS if data else ():
-        for geometry in GEOMETRIES:
+        for geometry in USUAL:
             for effort in (1, EFFORT) if geometry in ("hilbert", "linf") or name == "usca312" else (1,):
                 if geometry in ("hilbert", "linf", "hyperboloid") or name == "usca312":
                     yield case(data, name, geometry, effort, "distortion", loss="distortion", near=0)

@@ -19,7 +19,7 @@ from .fit._losses.links import OBJECTIVES
 from .geometry._spaces.registry import GEOMETRIES, USUAL, GeometryName
 from .hierarchy import Hierarchy
 
-# %% ../nbs/embed_hierarchy.ipynb #ec58cd95
+# %% ../nbs/embed_hierarchy.ipynb #e4be565c
 def embed_hierarchy(
     links: AnyLinks,
     geometry: GeometryName = "hilbert",
@@ -48,7 +48,8 @@ def embed_hierarchy(
         Pairs `(child, parent)`; a mapping from each child to its parent, or to a list of them; a DataFrame;
         a DiGraph whose edges lead to the parent; or the path of a parent list, a Newick tree or an OBO file.
     geometry
-        `hilbert`, `funk`, `aitchison`, `euclidean`, `l1`, `linf` or `hyperboloid`.
+        `hilbert`, `funk`, `aitchison`, `euclidean`, `l1`, `linf` or `hyperboloid`. Not `sphere`, whose
+        balls cannot keep growing.
     dim
         The dimension of the space. Under `order` the radius is one number more, so 9 gives 10 numbers a node.
     objective

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['Hierarchy']
 
-# %% ../nbs/hierarchy.ipynb #5567aa15
+# %% ../nbs/hierarchy.ipynb #6077e7c3
 @dataclass(frozen=True, eq=False, repr=False)
 class Hierarchy:
     """The nodes of a hierarchy as balls, as `embed_hierarchy` and `load` return them.
@@ -68,24 +68,29 @@ class Hierarchy:
 
     @property
     def labels(self) -> tuple[Hashable, ...]:
+        "The nodes, in the input's order."
         return self.embedding.labels
 
     @property
     def radii(self) -> Floats:
+        "One for each label."
         radii = self._nesting.radii.view()
         radii.flags.writeable = False
         return radii
 
     @property
     def objective(self) -> str:
+        "`order` or `rank`."
         return self.embedding.loss
 
     @property
     def scores(self) -> Mapping[str, float]:
+        "How well the links are kept, by name."
         return MappingProxyType(self._nesting.scores)
 
     @property
     def estimated_from(self) -> int | None:
+        "From how many nodes the scores were estimated; None if they are exact."
         return self._nesting.estimated_from
 
     def __len__(self) -> int:

@@ -68,7 +68,8 @@ def faults(thing, is_member=False):
             if not re.search(rf"[`'\"]{re.escape(choice)}[`'\"]", described.get(name, "")):
                 yield f"{name} does not name {choice}"
     for name in names if is_class else [*names, "return"]:
-        if is_any(ast.parse(doc.types.get(name, "Any"), mode="eval").body):
+        may_be_either = (thing, name) == (hb.load, "return")  # callers must not have to test which they got
+        if is_any(ast.parse(doc.types.get(name, "Any"), mode="eval").body) and not may_be_either:
             yield f"{name} has no real type"
     if names or not is_member:
         if doc.types.get("return", "None") != "None" and not doc.sections.get("Returns"):

@@ -45,7 +45,7 @@ def test_scores_are_those_of_the_coordinates(club, hops, geometry, loss, solver)
     assert fit.scores[loss] < 0.5 * scores(0 * fitted)[loss]
     assert fit.history[-1] == pytest.approx(fit.scores[loss], rel=0.25)
     assert fit.coords.dtype == np.float64 and fit.coords.shape == (34, GEOMETRIES[geometry].n_coordinates(4))
-    assert fit.scale == 1 or geometry in ("funk", "hyperboloid")
+    assert fit.scale == 1 or geometry in ("funk", "hyperboloid", "sphere")
     if GEOMETRIES[geometry].model == "simplex":
         np.testing.assert_allclose(fit.coords.sum(1), 0, atol=1e-9)
     if geometry == "hyperboloid":

@@ -158,7 +158,7 @@ def test_compare_leaves_out_funk_and_names_the_stress():
     result = hb.compare(
         np.sqrt(planted("l1", 25)), dims=2, loss="nonmetric", seeds=1, restarts=3, holdout=0.2, jobs=1
     )
-    assert result.table.geometry.tolist() == SYMMETRIC and result.best.geometry in ("l1", "linf")
+    assert result.table.geometry.tolist() == SYMMETRIC[:-1] and result.best.geometry in ("l1", "linf")
     assert "Held-out stress-1" in repr(result) and len(result.best.restarts) == 3
 
 

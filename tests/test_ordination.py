@@ -169,6 +169,7 @@ def isometric_copy(name, x):
     return {
         "hilbert": lambda: [1, 2, -3, 0] - x[:, [1, 2, 3, 0]],
         "funk": lambda: x[:, [1, 2, 3, 0]],
+        "sphere": lambda: x @ ortho_group.rvs(4, random_state=0),
         "euclidean": lambda: x @ ortho_group.rvs(3, random_state=0) + 5,
     }.get(name, lambda: x[:, [2, 0, 1]] * [1, -1, 1] + 5)()
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..geometry._arrays import Floats
 
-# %% ../../nbs/fit/pruning.ipynb #31fc89ea
+# %% ../../nbs/fit/pruning.ipynb #ad78b7ff
 def pruned(parameters: Floats, width: int) -> Floats:
     "The `width` parts of most use."
     first, second = np.random.default_rng(0).integers(len(parameters), size=(2, 2000))
@@ -22,7 +22,7 @@ def pruned(parameters: Floats, width: int) -> Floats:
             highest, signed[np.arange(len(top)), top] = signed.max(1), -np.inf
             use += np.bincount(top, highest - signed.max(1), len(kept))
         kept = np.delete(kept, np.argsort(use)[: 1 + (len(kept) - width) // 16])
-    return parameters[:, kept]
+    return parameters.take(kept, 1)
 
 # %% ../../nbs/fit/pruning.ipynb #2a5f5d90
 WIDE_SHARE = 0.25

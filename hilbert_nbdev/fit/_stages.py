@@ -175,11 +175,13 @@ def _scale_if_cold_wins(
     warm_loss, cold_loss = (judge(sweeper.solution(each, rows.scale)) for each in (warm, cold))
     return rows.scale if cold_loss < (0.4 if problem.geometry.has_scale else 0.85) * warm_loss else None
 
-# %% ../../nbs/fit/stages.ipynb #10ba619a
+# %% ../../nbs/fit/stages.ipynb #d9ff457d
 def fit_in_stages(
     sweeper: Sweeper, by_rows: Callable[[], Engine], schedule: Schedule, monitor: _Monitor
 ) -> Solution:
     problem, checkpoint, judge = sweeper.problem, schedule.checkpoint, _Judge(sweeper.problem)
+    if problem.n >= 256 and judge.sees_many_scales():
+        sweeper.problem = problem = replace(problem, geometry=replace(problem.geometry, prunes=False))
     if stage := checkpoint.header.get("sweeps"):
         start, points = np.empty((2, problem.n, problem.geometry.n_parameters(problem.dim)))
         history = checkpoint.restore({"start": start, "points": points})

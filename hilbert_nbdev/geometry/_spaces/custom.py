@@ -67,7 +67,7 @@ class Geometry:
         if not callable(self.distance) or not (self.chart is None or callable(self.chart)):
             raise InputError("A Geometry's distance and chart must be functions of torch tensors.")
 
-# %% ../../../nbs/geometry/spaces/custom.ipynb #ab6e86ae
+# %% ../../../nbs/geometry/spaces/custom.ipynb #1aea0c23
 class _Product(Geometry):
     def __repr__(self) -> str:
         return f"Geometry({self.name!r})"
@@ -89,7 +89,8 @@ def product(*factors: tuple[GeometryName, int]) -> Geometry:
     Parameters
     ----------
     *factors
-        Two or more pairs of a geometry's name and its dimension.
+        Two or more pairs of a name and a dimension. The names are `hilbert`, `funk`, `aitchison`,
+        `euclidean`, `l1`, `linf`, `hyperboloid` and `sphere`.
 
     Returns
     -------
