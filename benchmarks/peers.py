@@ -82,21 +82,25 @@ def stochastic(distances: np.ndarray, dim: int) -> tuple[np.ndarray, float]:
     )
 
 
-def stress(data: Path | None) -> Iterator[Row]:
+def race(data: Path | None, cases: list[tuple[str, Any, str, int]]) -> Iterator[Row]:
     "Every method starts from the same matrix. Our time includes checking it and scoring the result."
-    cases = [
-        ("scikit-learn", scikit_learn, name, dim) for name, dim in product(("csphd", "facebook"), (2, 10))
-    ]
-    if PYMDE_PYTHON:
-        cases += [
-            ("PyMDE", pymde, *case) for case in [*product(("csphd", "euroroad"), (2, 10)), ("facebook", 10)]
-        ]
-    cases += [("s_gd2", stochastic, name, 2) for name in ("csphd", "euroroad", "facebook", "power")]
     for method, peer, name, dim in cases if data else ():
         coords, seconds = peer(distances := hb.read(data / f"{name}.edgelist").distances(), dim)
         value = float(np.mean((cdist(coords, coords) - distances) ** 2))
         row = {"method": method, "input": name, "dim": dim, "value": value, "seconds": seconds}
         yield row | to_equal(value, distances, "euclidean", dim, "stress")
+
+
+def stress(data: Path | None) -> Iterator[Row]:
+    cases = [("scikit-learn", scikit_learn, *case) for case in product(("csphd", "facebook"), (2, 10))]
+    return race(
+        data, cases + [("s_gd2", stochastic, name, 2) for name in ("csphd", "euroroad", "facebook", "power")]
+    )
+
+
+def stress_of_pymde(data: Path | None) -> Iterator[Row]:
+    cases = [*product(("csphd", "euroroad"), (2, 10)), ("facebook", 10)] if PYMDE_PYTHON else []
+    return race(data, [("PyMDE", pymde, *case) for case in cases])
 
 
 def hyperboloid(data: Path | None) -> Iterator[Row]:
@@ -146,5 +150,5 @@ def command_line(data: Path | None) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    parts = (paper, stress, hyperboloid, command_line)
+    parts = (paper, stress, stress_of_pymde, hyperboloid, command_line)
     report(__doc__, {part.__name__: part for part in parts}, "torch", "scikit-learn", "s_gd2", "geoopt")

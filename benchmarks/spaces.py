@@ -1,4 +1,4 @@
-"""The sphere and products beside published figures and geoopt; anchors; and how often planted points are found."""
+"""The sphere and products beside their peers; anchors; and how often planted points are found."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 import hilbert_nbdev as hb
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
-SEEDS = range(8)
+SEEDS = range(8)  # the data takes others, or a fit would start at its answer
 SIGNATURES = ("hyperboloid:5 x sphere:5", "hyperboloid:5 x hyperboloid:5", "hilbert:5 x hilbert:5")
 
 
@@ -26,7 +26,7 @@ def fitted(*given: Any, **options: Any) -> tuple[hb.Embedding, float]:
 def globe(_: Any) -> Iterator[Row]:
     sphere = GEOMETRIES["sphere"]
     for loss, seed in product(("stress", "distortion"), SEEDS):
-        places = np.random.default_rng(seed).normal(size=(300, 3))
+        places = np.random.default_rng(100 + seed).normal(size=(300, 3))
         places /= np.linalg.norm(places, axis=1, keepdims=True)
         fit = fitted(6371 * sphere.distance(places[:, None], places), "sphere", 2, loss, seed=seed)[0]
         yield {"loss": loss, "distortion": fit.scores["distortion"], "radius": abs(fit.scale / 6371 - 1)}
@@ -61,7 +61,7 @@ def geoopt(data: Path | None) -> Iterator[Row]:
 
 def anchors(_: Any) -> Iterator[Row]:
     for seed in SEEDS:
-        places = np.random.default_rng(seed).random((1000, 2))
+        places = np.random.default_rng(100 + seed).random((1000, 2))
         lengths, nearest = KDTree(places).query(places, 11)
         pairs = [
             (a, int(b), d) for a in range(1000) for b, d in zip(nearest[a, 1:], lengths[a, 1:], strict=True)
@@ -80,7 +80,7 @@ def planted(_: Any) -> Iterator[Row]:
     for (name, dim, prunes), loss in product(cases, ("stress", "distortion")):
         space, runs = replace(GEOMETRIES[name], prunes=prunes), []
         for seed in SEEDS:
-            points = np.random.default_rng(seed).normal(size=(200, dim + 1))
+            points = np.random.default_rng(100 + seed).normal(size=(200, dim + 1))
             runs.append(fitted(space.distance(points[:, None], points), space, dim, loss, seed=seed))
         found = sum(fit.scores["distortion"] < 0.005 for fit, _ in runs)
         seconds = float(np.median([seconds for _, seconds in runs]))

@@ -16,7 +16,7 @@ from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 def cloud(name, n=60):
     space = with_scales(named(name), [1, 2])
     coords = space.chart(
-        np.random.default_rng(0).normal(size=(n, space.n_parameters(4 if ":" in name else 3)))
+        np.random.default_rng(100).normal(size=(n, space.n_parameters(4 if ":" in name else 3)))
     )
     return coords, reference.distances(name, coords) * (5 if space.has_scale else 1)
 

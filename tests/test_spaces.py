@@ -16,7 +16,7 @@ MIXED = "hyperboloid:2 x sphere:2"
 
 def planted(name, dim=0, n=200, seed=0, scales=(1, 1.5)):
     space = with_scales(named(name), scales)
-    coords = space.chart(np.random.default_rng(seed).normal(size=(n, space.n_parameters(dim))))
+    coords = space.chart(np.random.default_rng(100 + seed).normal(size=(n, space.n_parameters(dim))))
     return reference.distances(space.name, coords)
 
 
