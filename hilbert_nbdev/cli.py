@@ -24,7 +24,7 @@ from ._cli.saved import load_points, neighbors, plot, read_data
 from ._cli.summary import as_object, as_rows, as_text
 from .errors import DivergenceError, InputError
 
-# %% ../nbs/cli.ipynb #4562b377
+# %% ../nbs/cli.ipynb #bd156312
 def _info(file: str, **options: Any) -> None:
     found = read_data(file, options, tells_notes=False).info(options.get("edge_weights", "length"))
     if options.get("json"):
@@ -53,7 +53,7 @@ def _embed(
     for name in ("init", "fixed"):
         if isinstance(options.get(name), str):
             options[name] = earlier = load_points(options[name])
-            options = {"geometry": earlier.geometry, "dim": earlier.dim, "loss": earlier.loss} | options
+            options = {"geometry": earlier.geometry, "dim": earlier.dim} | options
     dataset = read_data(file, options)
     written_names(dataset.labels, output or ".npz", raw_labels)
     embedding = hb.embed(dataset, **options)

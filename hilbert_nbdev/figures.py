@@ -21,7 +21,8 @@ from .geometry._arrays import Floats, as_numpy
 # %% auto #0
 __all__ = ['use_style', 'in_triangle', 'in_normed_plane', 'triangle', 'normed_plane', 'disc']
 
-# %% ../nbs/figures.ipynb #54d85a8c
+# %% ../nbs/figures.ipynb #c3fdcd80
+_VIEWS = ("plane", "normed", "triangle", "simplex")  # two views, with two names each
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#F0E442"]
 
 

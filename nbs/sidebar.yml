@@ -15,6 +15,7 @@ website:
           - tutorials/new_points.ipynb
           - tutorials/neighbours.ipynb
           - tutorials/pictures.ipynb
+          - tutorials/curved.ipynb
           - tutorials/directed.ipynb
           - tutorials/pairs.ipynb
           - tutorials/large_graphs.ipynb
@@ -45,6 +46,7 @@ website:
       - section: Results
         contents:
           - results/benchmarks.ipynb
+          - results/spaces.ipynb
           - results/roads.ipynb
           - results/maps.ipynb
           - results/ordination.ipynb
@@ -79,11 +81,16 @@ website:
           - section: After the fit
             contents:
               - result/record.ipynb
+              - result/kept.ipynb
+              - result/reach.ipynb
               - result/queries.ipynb
               - result/numbers.ipynb
+              - result/arrivals.ipynb
               - result/newcomers.ipynb
+              - result/growth.ipynb
               - data/newpoints.ipynb
               - clustering.ipynb
+              - result/picture.ipynb
               - plot/points.ipynb
               - plot/colours.ipynb
               - plot/diagnostics.ipynb
@@ -280,6 +287,8 @@ website:
               - cli/summary.ipynb
               - cli/saved.ipynb
               - cli/query.ipynb
+              - cli/transform.ipynb
+              - cli/cluster.ipynb
               - result/display.ipynb
               - plot/curves.ipynb
               - cli/demo.ipynb

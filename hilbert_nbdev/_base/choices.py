@@ -20,9 +20,9 @@ FormatName: TypeAlias = Literal[
     "newick", "nexus", "matrix", "phylip", "npy", "table", "shared", "biom", "word2vec", "coordinates",
 ]  # fmt: skip
 
-# %% ../../nbs/base/choices.ipynb #e825b966
+# %% ../../nbs/base/choices.ipynb #3881ca2b
 CompositionDistance: TypeAlias = Literal["hilbert", "funk", "aitchison"]
-BallDistance: TypeAlias = Literal["hilbert", "funk", "reverse_funk"]
+BallDistance: TypeAlias = Literal["hilbert", "funk", "reverse_funk", "aitchison"]
 CellDistance: TypeAlias = Literal["hilbert", "aitchison"]
 HyperbolicModel: TypeAlias = Literal["hyperboloid", "klein", "poincare", "half_space"]
 DiscModel: TypeAlias = Literal["poincare", "klein"]

@@ -12,11 +12,12 @@ import shlex
 import sys
 from typing import TextIO
 
-# %% ../../nbs/cli/messages.ipynb #7b72d5c7
+# %% ../../nbs/cli/messages.ipynb #a1c991cc
 _VALUED = "kind format geometry loss solver scale edge_weights walk_steps holdout near n_neighbors restarts "
 _VALUED += "weight names nodes samples sheet encoding metric zeros blanks"
 _SWITCHES = {
     "Dataset.symmetrized()": "--symmetrize",
+    "Dataset.largest_component(strong=True)": "--strong-component",
     "Dataset.largest_component()": "--largest-component",
 }
 

@@ -120,7 +120,7 @@ def _add_embed(command: argparse.ArgumentParser) -> None:
     )
     _add_raw_labels(add)
 
-# %% ../../nbs/cli/options.ipynb #e1dcd356
+# %% ../../nbs/cli/options.ipynb #94e2a81a
 def _add_ordinate(command: argparse.ArgumentParser) -> None:
     _add_file(command)
     add = command.add_argument_group("fit").add_argument
@@ -208,6 +208,40 @@ def _add_query(command: argparse.ArgumentParser) -> None:
     _add_raw_labels(add)
 
 
+def _add_transform(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("file", metavar="EMBEDDING", help=_SAVED)
+    add(
+        "new",
+        metavar="NEW",
+        help="new rows, links or pairs, as the fit took them; or distances to the old points",
+    )
+    add("--kind", help="distances, for a table under a header of old labels (default: as the fit)")
+    _add_text(add)
+    add("--sheet", help="of a workbook (default: the first)")
+    add("--samples", help="whether a table's points are its rows or its columns")
+    add("--blanks", metavar="zero", help="read the blank cells of a table as 0")
+    add("--effort", type=float, help="multiplies the number of steps (default: 1)")
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="the larger embedding (default: the new points, on standard output)",
+    )
+    _add_raw_labels(add)
+
+
+def _add_cluster(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("file", metavar="EMBEDDING", help=_SAVED)
+    add("-k", "--k", type=int, required=True, help="how many clusters")
+    add("--method", choices=("k-means", "k-center"), help="(default: k-means)")
+    add("--seed", type=int, help="(default: 0)")
+    add("-o", "--output", metavar="FILE", help="a .csv or .tsv file (default: CSV on standard output)")
+    add("--plot", metavar="FILE", help="draw them in a .png, .svg or .pdf file")
+    _add_raw_labels(add)
+
+
 def _add_plot(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("file", metavar="EMBEDDING", help=_SAVED)
@@ -217,7 +251,14 @@ def _add_plot(command: argparse.ArgumentParser) -> None:
         help="plane (default), triangle or history; with --data: shepard, distortion or error-by-distance",
     )
     add("--labels", nargs="*", metavar="LABEL", help="name these points, or all")
-    add("--color", metavar="NAME", help="a node attribute of --data, degree, or a column of --attributes")
+    add(
+        "--color",
+        metavar="NAME",
+        help="a node attribute of --data, degree, a column of --attributes, or a colour",
+    )
+    add("--size", type=float, help="a marker's area, in square points")
+    add("--alpha", type=float, help="its opacity, up to 1")
+    add("--palette", metavar="NAME", help="a matplotlib colormap")
     add("--attributes", metavar="FILE", help="a table with a header, and labels in its first column")
     _add_file(command, "--data", "--graph")
 
@@ -254,7 +295,7 @@ def _add_reproduce(command: argparse.ArgumentParser) -> None:
     command.add_argument("--quick", action="store_true", help="a small study that takes about a minute")
     _add_run(command, "study-PART.csv, or study-PART-quick.csv")
 
-# %% ../../nbs/cli/options.ipynb #a3983074
+# %% ../../nbs/cli/options.ipynb #2e006560
 def new_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="hilbert", description="Embed data in Hilbert simplex geometry and its rivals."
@@ -269,6 +310,8 @@ def new_parser() -> argparse.ArgumentParser:
     _add_hierarchy(_command(commands, "hierarchy", "Embed a taxonomy or an ontology, and ask 'is a?'."))
     _add_neighbors(_command(commands, "neighbors", "List the nearest points in a saved embedding."))
     _add_query(_command(commands, "query", "Give the approximate distance of each pair in a file."))
+    _add_transform(_command(commands, "transform", "Add new points to a saved embedding."))
+    _add_cluster(_command(commands, "cluster", "Find clusters in a saved embedding."))
     _add_plot(_command(commands, "plot", "Draw a saved embedding, or its errors."))
     _add_reproduce(_command(commands, "reproduce", "Run the experiments of Nielsen and Sun (2023)."))
     return parser

@@ -72,8 +72,10 @@ def _column(path: str, name: str | None, encoding: str | None = None) -> Any:
 
     return read_metadata(path, [name] if name else None, encoding, most=1).iloc[:, 0].dropna()
 
-# %% ../../nbs/cli/saved.ipynb #7211878e
-_View: TypeAlias = Literal["plane", "triangle", "shepard", "distortion", "error-by-distance", "history"]
+# %% ../../nbs/cli/saved.ipynb #01adbd91
+_View: TypeAlias = Literal[
+    "plane", "triangle", "normed", "simplex", "shepard", "distortion", "error-by-distance", "history"
+]
 
 
 def plot(
@@ -84,25 +86,28 @@ def plot(
     attributes: str | None = None,
     **options: Any,
 ) -> None:
+    from matplotlib.colors import is_color_like
+
     from hilbert_nbdev._plot.curves import save_figure
     from hilbert_nbdev.data._given import as_fitted
 
     check_outputs([path for path in (file, data, attributes) if path], (output, PICTURES))
     one_of("view", view, get_args(_View))
     encoding = options.get("encoding")
+    marks = {name: options.pop(name) for name in ("size", "alpha", "palette") if name in options}
     fit, is_described = load_points(file), bool(set(options) - {"color", "labels"})
-    if data is not None and fit._origin.recipe and not is_described:
-        dataset: hb.Dataset | None = as_fitted(data, fit._origin.recipe)
+    if data is not None and fit.record["metric"] and not is_described:
+        dataset: hb.Dataset | None = as_fitted(data, fit._origin.recipe, fit._origin.kind, fit._origin.metric)
     else:
         dataset = None if data is None else read_data(data, options)
-    if view in ("plane", "triangle"):
+    if view in get_args(_View)[:4]:
         color = _column(attributes, options.get("color"), encoding) if attributes else options.get("color")
         graph = dataset if dataset is not None and dataset.kind == "graph" else None
-        if isinstance(color, str) and graph is None:
+        if isinstance(color, str) and graph is None and not is_color_like(color):
             raise InputError("--color needs a graph as --data, or a table as --attributes.")
         labels = spelled_labels(fit, options["labels"]) if "labels" in options else []
         return save_figure(
-            partial(fit.plot, labels=labels, graph=graph, color=color, view=view), output, (6.5, 5.5)
+            partial(fit.plot, labels=labels, graph=graph, color=color, view=view, **marks), output, (6.5, 5.5)
         )
     if attributes or {"color", "labels"} & set(options):
         raise InputError(f"Colours and labels apply to the plane and the triangle, not to --view {view}.")

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['geometry_style', 'plot_comparison', 'save_figure']
 
-# %% ../../nbs/plot/curves.ipynb #6af84d09
-from collections.abc import Callable
+# %% ../../nbs/plot/curves.ipynb #b7bc8882
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +31,10 @@ def geometry_style(name: str, own: int = 0) -> dict[str, Any]:
     colour, marker = _CURVE_COLOURS[slot % len(_CURVE_COLOURS)], _MARKERS[slot % len(_MARKERS)]
     return {"color": colour, "marker": marker, "markersize": 4.5, "label": name}
 
-# %% ../../nbs/plot/curves.ipynb #aa5d37d1
-def plot_comparison(table: pd.DataFrame, loss: str, floor: float, ax: Axes | None) -> Axes:
+# %% ../../nbs/plot/curves.ipynb #dcb9587f
+def plot_comparison(
+    table: pd.DataFrame, loss: str, floor: float, ax: Axes | None, remarks: Sequence[str] = ()
+) -> Axes:
     ax = ax or plt.subplots(figsize=(6.5, 3.8), layout="constrained")[1]
     held_out, unit, lines = "held_out" in table, 100 if score_format(loss).endswith("%") else 1, []
     own = 0
@@ -54,7 +56,9 @@ def plot_comparison(table: pd.DataFrame, loss: str, floor: float, ax: Axes | Non
     ax.set_yscale(scale if table[loss].notna().any() else "linear")
     ax.set_xticks(dims := table.dim.unique(), dims)
     ax.set_xticks([], minor=True)
-    ax.set_title("Held-out pairs (solid) and fitted pairs (dotted)" * held_out)
+    ax.set_title(
+        ", ".join([*["Held-out pairs (solid) and fitted pairs (dotted)"] * held_out, *remarks]), wrap=True
+    )
     legend = ax.legend(
         lines, table.geometry.unique(), loc="center left", bbox_to_anchor=(1, 0.5), ncols=1 + len(lines) // 16
     )

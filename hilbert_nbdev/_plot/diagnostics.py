@@ -7,7 +7,7 @@ __all__ = ['plot_shepard', 'distortion_by_node', 'plot_distortion', 'plot_histor
 
 # %% ../../nbs/plot/diagnostics.ipynb #5c55692e
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -28,10 +28,10 @@ from ..errors import InputError
 from ..fit._losses.nonmetric import disparities
 from ..geometry._arrays import Floats, Integers
 
-# %% ../../nbs/plot/diagnostics.ipynb #6c404178
+# %% ../../nbs/plot/diagnostics.ipynb #712d7dc9
 def _pairs(fit: Record, data: Any, most: int) -> Iterator[tuple[Integers, Integers | None, Floats, Floats]]:
     "Rows, columns, true and modelled distances, in portions. Without columns: whole rows, `most` in all."
-    dataset = as_fitted(data, fit._origin.recipe)
+    dataset = as_fitted(data, fit._origin.recipe, fit._origin.kind, fit._origin.metric)
     form, nodes = dataset._form, np.array(positions(fit.labels, dataset.labels, "point of the data"))
     request = Request(False, fit._origin.directed or not form.edges, fit._origin.edge_weights)
     source = form.sampled(request) if form.edges or form.is_large(request) else ArrayRows(dataset.distances())
@@ -49,7 +49,7 @@ def _pairs(fit: Record, data: Any, most: int) -> Iterator[tuple[Integers, Intege
         true[np.arange(len(rows)), rows] = np.nan
         yield rows, None, true, distance_rows(fit, rows)
 
-# %% ../../nbs/plot/diagnostics.ipynb #6eb35159
+# %% ../../nbs/plot/diagnostics.ipynb #93c360f1
 def plot_shepard(fit: Record, data: Any, ax: Axes | None) -> Axes:
     most, parts = max(32, 2_000_000 // len(fit)), []
     for _, columns, true, fitted in _pairs(fit, data, most):
@@ -76,11 +76,12 @@ def plot_shepard(fit: Record, data: Any, ax: Axes | None) -> Axes:
     elif not fit._loss.is_softmax:  # which does not aim at the distances themselves
         ax.axline((0, 0), slope=1, color="0.3", linewidth=0.8)
     given = "dissimilarity" if fit._loss.is_ordinal else "distance"
+    given = f"{metric} {given}" if (metric := fit.record["metric"]) else given
     ax.set(xlabel=f"{given} in the data", ylabel="distance in the embedding")
     ax.set_title(title, parse_math=False)
     return ax
 
-# %% ../../nbs/plot/diagnostics.ipynb #cba5010e
+# %% ../../nbs/plot/diagnostics.ipynb #4167d4d3
 def distortion_by_node(fit: Record, data: Any) -> Floats:
     if fit._loss.is_softmax:
         raise InputError(f"A fit by {fit.loss} does not model distances, so it has no distortion.")
@@ -98,12 +99,7 @@ def plot_distortion(fit: Record, data: Any, ax: Axes | None) -> Axes:
     name = "distortion (%)" if len(fit) <= MOST_DENSE else "estimated distortion (%)"
     percent = pd.Series(100 * distortion_by_node(fit, data), name=name)
     worst = [fit.labels[row] for row in percent.nlargest(3).index]
-    ax = plot_points(fit, ax, (), worst, color=percent.set_axis(pd.Index(fit.labels, tupleize_cols=False)))
-    for text, lift in zip(
-        sorted(cast(Any, ax.texts)[-3:], key=lambda text: text.xy[1]), (-12, -2, 8), strict=False
-    ):
-        text.xyann = (5, lift)  # the worst points are often neighbours
-    return ax
+    return plot_points(fit, ax, (), worst, color=percent.set_axis(pd.Index(fit.labels, tupleize_cols=False)))
 
 # %% ../../nbs/plot/diagnostics.ipynb #d8abbd02
 def plot_history(fit: Record, ax: Axes | None) -> Axes:

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 
 from ..geometry._arrays import Floats
 
-# %% ../../nbs/plot/labels.ipynb #1f44a9e3
+# %% ../../nbs/plot/labels.ipynb #eeddcd65
 class Label(NamedTuple):
     text: object
     point: Floats
@@ -26,7 +26,7 @@ class Label(NamedTuple):
 _TURNS, _GAPS = np.pi / 4 * np.array([0, 1, -1, 2, -2, 3, -3, 4]), np.array([4.0, 11, 20])
 
 
-def place_labels(ax: Axes, labels: Iterable[Label], points: Floats) -> int:
+def place_labels(ax: Axes, labels: Iterable[Label], points: Floats, points_give_way: bool = False) -> int:
     "Draw the labels clear of each other and of the `points`. Returns how many were left out."
     figure: Any = ax.get_figure(root=True)
     figure.draw_without_rendering()
@@ -43,9 +43,11 @@ def place_labels(ax: Axes, labels: Iterable[Label], points: Floats) -> int:
         tries = (start + ways * per_point * _GAPS[:, None, None] + half * (2 * ways).clip(-1, 1)).reshape(
             -1, 2
         )
-        covered = (half + halves - abs(tries[:, None] - centres)).clip(0).prod(-1).sum(1)
+        overlaps = (half + halves - abs(tries[:, None] - centres)).clip(0).prod(-1)
+        on_points, covered = overlaps[:, : len(points)].sum(1), 1e4 * overlaps[:, len(points) :].sum(1)
         covered += 1e9 * ((tries - half < ax.bbox.min) | (tries + half > ax.bbox.max)).any(1)
-        if covered[best := covered.argmin()] and not needed:
+        best = (covered + on_points).argmin()
+        if (covered[best] or (on_points[best] and not points_give_way)) and not needed:
             drawn.remove()
             left_out += 1
             continue

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_nested']
 
-# %% ../../nbs/plot/nested.ipynb #65836c9f
+# %% ../../nbs/plot/nested.ipynb #6e1144df
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
@@ -16,21 +16,22 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba_array
 
 from .labels import Label, place_labels
-from .points import in_the_plane, named_points, plot_points
+from .points import named_points, plot_points
+from .._result.picture import Picture
 from .._result.queries import paired_rows
 from .._result.record import Nesting, Record
 from ..figures import _COLOURS, in_normed_plane
 from ..fit._losses.links import OBJECTIVES
 from ..geometry._arrays import Floats, Integers, log_softmax
 
-# %% ../../nbs/plot/nested.ipynb #99fc021b
+# %% ../../nbs/plot/nested.ipynb #e5dbab07
 _TURN = np.radians(np.arange(0, 360, 5))
 _RAYS = np.c_[np.cos(_TURN), np.sin(_TURN)]
 
 
 def _outlines(fit: Record, radii: Floats) -> Floats:
     "The shape is (nodes, rays, 2)."
-    geometry, centres, sizes = fit._geometry, in_the_plane(fit), radii / fit.scale
+    geometry, centres, sizes = fit._geometry, Picture(fit, is_exact=True).places, radii / fit.scale
     if geometry.model == "hyperboloid":
         heading = np.arctan2(centres[:, 1], centres[:, 0])
         inner, outer = (np.tanh((np.arccosh(fit.coords[:, 0]) + sign * sizes) / 2) for sign in (-1, 1))
@@ -89,7 +90,7 @@ def _part(fit: Record, nesting: Nesting, root: Hashable | None) -> tuple[Record,
         links,
     )
 
-# %% ../../nbs/plot/nested.ipynb #df182748
+# %% ../../nbs/plot/nested.ipynb #d78eed5a
 def _draw_balls(ax: Axes, fit: Record, outlines: Floats, colours: Floats, rows: Integers) -> None:
     faces = colours[rows] * [1, 1, 1, 0.07]
     width, is_large = np.clip(12 / len(rows) ** 0.5, 0.25, 1), len(rows) > 2000
@@ -127,7 +128,7 @@ def plot_nested(
     else:
         plot_points(fit, ax, [(fit.labels[a], fit.labels[b]) for a, b in links], False)
         ax.collections[-1].set_facecolor(colours.tolist())
-        places = in_the_plane(fit)
+        places = Picture(fit).places
     styles = (
         {
             "color": colours[row] * [0.75, 0.75, 0.75, 1],

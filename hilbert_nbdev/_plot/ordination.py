@@ -74,7 +74,7 @@ def _species(ax: Axes, names: Iterable[Hashable], places: Floats) -> list[Label]
     style = {"color": _SPECIES, "fontsize": 7, "fontstyle": "italic"}
     return [Label(name, place, style) for name, place in zip(names, places[:_MOST_NAMES], strict=False)]
 
-# %% ../../nbs/plot/ordination.ipynb #f367f1e1
+# %% ../../nbs/plot/ordination.ipynb #496588bc
 def _view(flat: Floats, axes: Any) -> Floats:
     "The matrix that takes flat coordinates to the page."
     count = max(2, flat.shape[1])
@@ -103,8 +103,8 @@ _NAMES |= {"l1": "L1", "linf": "L-infinity", "hyperboloid": "Hyperbolic"}
 
 
 def _title(fit: Record) -> str:
-    space, recipe = _NAMES.get(fit.geometry, fit.geometry.capitalize()), fit._origin.recipe
-    data = f" of {_NAMES.get(recipe.metric, recipe.metric.capitalize())}" if recipe else ""
+    space, metric = _NAMES.get(fit.geometry, fit.geometry.capitalize()), str(fit.record["metric"] or "")
+    data = f" of {_NAMES.get(metric, metric.capitalize())}" if metric else ""
     if fit._loss.is_ordinal:
         return f"{space} NMDS{data}, dimension {fit.dim}, stress-1 = {fit.scores['stress1']:.3f}"
     return f"{space} embedding{data}, dimension {fit.dim}, {fit.loss} = {fit.scores[fit.loss]:.3g}"

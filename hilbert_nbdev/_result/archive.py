@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['write_archive', 'read_archive']
 
-# %% ../../nbs/result/archive.ipynb #4d46f895
+# %% ../../nbs/result/archive.ipynb #51c94215
 import datetime
 import json
 import sys
@@ -14,6 +14,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from .kept import kept_in
+from .reach import Reach
 from .record import Nesting, Origin, Record
 from ..data._formats.containers import open_zip, read_array
 from ..data._kinds.form import Recipe
@@ -69,7 +71,7 @@ def _decoded(stored: Any) -> Any:
             raise ValueError(f"a label has the unknown type {stored}")
     return stored
 
-# %% ../../nbs/result/archive.ipynb #7e2b2d07
+# %% ../../nbs/result/archive.ipynb #da36794b
 _NAME, _HIERARCHY, _VERSION = "hilbert_nbdev embedding", "hilbert_nbdev hierarchy", 1
 
 
@@ -84,12 +86,18 @@ def write_archive(fit: Record, stream: BinaryIO, nesting: Nesting | None = None)
     header |= fit._origin._asdict() | {"own_loss": fit._own_loss is not None}
     arrays: dict[str, Any] = {"coords": fit.coords, "history": np.array(fit.history, float)}
     arrays |= {} if fit._pieces is None else {"pieces": fit._pieces}
+    arrays |= fit._reach._asdict() if fit._reach else {}
+    if fit._kept:
+        arrays, header = arrays | fit._kept.arrays(), header | {"columns": fit._kept.columns}
     if nesting:
         arrays |= {"radii": nesting.radii, "links": nesting.links}
         header |= {"link_scores": nesting.scores, "scored_nodes": nesting.estimated_from}
     np.savez(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
-# %% ../../nbs/result/archive.ipynb #7ed04dea
+# %% ../../nbs/result/archive.ipynb #d7f9cb45
+_ARRAYS = ("header", "coords", "history", "pieces", "strong", "arcs", "radii", "links")
+
+
 def _unpacked(raw: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
     "The header and the arrays."
     if not raw.startswith(b"PK"):
@@ -98,7 +106,8 @@ def _unpacked(raw: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
     has = {name.removesuffix(".npy") for name in archive.namelist()}
     arrays = {
         name: read_array(archive.read(f"{name}.npy"))
-        for name in has & {"header", "coords", "history", "pieces", "radii", "links"}
+        for name in has
+        if name in _ARRAYS or name.startswith("kept_")
     }
     header = json.loads(arrays["header"].tobytes()) if "header" in has else {}
     if header.get("format") not in (_NAME, _HIERARCHY):
@@ -109,7 +118,7 @@ def _unpacked(raw: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
         )
     return header, arrays
 
-# %% ../../nbs/result/archive.ipynb #8430a801
+# %% ../../nbs/result/archive.ipynb #dcc6e0ff
 def _no_distance(x: Any, y: Any) -> Any:
     raise InputError("This embedding has a geometry of your own. To measure in it, pass geometry= to load.")
 
@@ -118,7 +127,7 @@ class _NoLoss(Loss):
     name, meaning = "", "the mean of your own loss"
 
     def rows(self, fitted: Any, target: Any, weights: Any, huber: float = 0) -> tuple[Any, Any]:
-        raise InputError("This embedding has a loss of your own. To place new points, pass loss= to load.")
+        raise InputError("This embedding has a loss of your own. To use it again, pass loss= to load.")
 
 
 def _geometry_of(header: dict[str, Any], given: object, width: int) -> Space:
@@ -139,7 +148,7 @@ def _loss_of(header: dict[str, Any], given: object) -> Loss | None:
         raise InputError(f"loss is only for a function of your own, and this file has {header['loss']}.")
     return as_loss(given)
 
-# %% ../../nbs/result/archive.ipynb #7ad95d12
+# %% ../../nbs/result/archive.ipynb #1bf14ce7
 def _record(header: dict[str, Any], arrays: dict[str, Any], own_geometry: object, own_loss: object) -> Record:
     coords, pieces = arrays["coords"].astype(float), arrays.get("pieces")
     geometry, labels = _geometry_of(header, own_geometry, coords.shape[-1]), _decoded(header["labels"])
@@ -152,6 +161,9 @@ def _record(header: dict[str, Any], arrays: dict[str, Any], own_geometry: object
         raise ValueError("its coordinates do not match its labels and geometry")
     if pieces is not None and pieces.shape != (n,):
         raise ValueError("its pieces do not match its labels")
+    reach = Reach(arrays["strong"], arrays["arcs"]) if "strong" in arrays else None
+    if reach and (reach.strong.shape != (n,) or reach.arcs.max() > reach.strong.max()):
+        raise ValueError("its strong components do not match its labels")
     history, scores = tuple(arrays["history"].tolist()), dict(header["scores"])
     scale, dim, loss = float(header["scale"]), header["dim"], header["loss"]
     origin = Origin(**{name: _decoded(header[name]) for name in Origin._fields if name in header})
@@ -170,6 +182,8 @@ def _record(header: dict[str, Any], arrays: dict[str, Any], own_geometry: object
         pieces,
         origin,
         _loss_of(header, own_loss),
+        reach,
+        kept_in(arrays, tuple(header.get("columns", ())), n),
     )
 
 # %% ../../nbs/result/archive.ipynb #6b8d3bc1

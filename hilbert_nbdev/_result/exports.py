@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['HIERARCHY_ENDINGS', 'ENDINGS', 'written_names', 'export']
 
-# %% ../../nbs/result/exports.ipynb #fed736e4
+# %% ../../nbs/result/exports.ipynb #cc650358
 import os
 import re
 from collections import Counter
@@ -18,9 +18,10 @@ import numpy as np
 from .._base.arguments import optional_module, warn
 from .._base.files import checked_output, replacing
 from .archive import write_archive
+from .picture import Picture, set_apart
 from .qiime import to_skbio
 from .record import Record
-from .tables import _as_text, column_names, write_table
+from .tables import _as_text, column_names, write_companion, write_table
 from ..data._given import as_dataset
 from ..data._graphs import Edges
 from ..data._matrices import positions
@@ -59,7 +60,7 @@ def written_names(
         raise InputError(f"Two labels would both be written as {twice!r}. Save as .npz.")
     return names
 
-# %% ../../nbs/result/exports.ipynb #a06c5303
+# %% ../../nbs/result/exports.ipynb #c16131e6
 def _write_graphml(fit: Record, names: list[str], graph: Any, stream: BinaryIO) -> None:
     import networkx as nx
 
@@ -70,8 +71,18 @@ def _write_graphml(fit: Record, names: list[str], graph: Any, stream: BinaryIO) 
     result: Any = nx.DiGraph() if isinstance(edges, Edges) and edges.directed else nx.Graph()
     result.graph.update(geometry=fit.geometry, dim=fit.dim, scale=float(fit.scale))
     columns = column_names(fit)
-    for name, row in zip(names, fit.coords.tolist(), strict=True):
-        result.add_node(name, **dict(zip(columns, row, strict=True)))
+    places = Picture(fit).places
+    places = (
+        places
+        if fit._pieces is None
+        else set_apart(places, fit._pieces, fit._geometry.model == "hyperboloid")[0]
+    )
+    places = 30 * len(fit) ** 0.5 * (places - places.mean(0)) / (abs(places - places.mean(0)).max() or 1)
+    for point, (name, row, (x, y)) in enumerate(
+        zip(names, fit.coords.tolist(), places.tolist(), strict=True)
+    ):
+        piece = {} if fit._pieces is None else {"piece": int(fit._pieces[point])}
+        result.add_node(name, **dict(zip(columns, row, strict=True)), x=x, y=y, **piece)
     if isinstance(edges, Edges):
         own = [names[row] for row in positions(edges.labels, fit.labels, "point")]
         shorter = np.fmax if fit._origin.edge_weights == "strength" else np.fmin
@@ -81,7 +92,7 @@ def _write_graphml(fit: Record, names: list[str], graph: Any, stream: BinaryIO) 
             result.add_edge(own[a], own[b], weight=weight)
     nx.write_graphml_xml(result, stream, named_key_ids=True)
 
-# %% ../../nbs/result/exports.ipynb #3671c9c4
+# %% ../../nbs/result/exports.ipynb #30b1f122
 def export(fit: Record, path: str | os.PathLike[str], raw_labels: bool, graph: Any) -> None:
     target, ending = checked_output(path, ENDINGS), Path(path).suffix.lower()
     names = written_names(fit.labels, path, raw_labels)
@@ -102,3 +113,5 @@ def export(fit: Record, path: str | os.PathLike[str], raw_labels: bool, graph: A
             print(*fit.coords.shape, file=stream)
             for name, row in zip(names, fit.coords.tolist(), strict=True):
                 print(name, *row, file=stream)
+    if ending in _WORD2VEC:
+        write_companion(fit, path)

@@ -5,16 +5,15 @@
 # %% auto #0
 __all__ = ['place_all', 'transform']
 
-# %% ../../nbs/result/newcomers.ipynb #079f488a
-from functools import partial
+# %% ../../nbs/result/newcomers.ipynb #0704ae59
 from typing import Any
 
 import numpy as np
 
-from .._base.arguments import one_of, positive_number, thread_count, warn
-from .queries import row_of
+from .._base.arguments import positive_number, thread_count, warn
+from .arrivals import NOTHING, Arrivals
 from .record import Record
-from ..data._newpoints import Known, known_rows
+from ..data._newpoints import Known
 from ..data._similarities import heat
 from ..data._sources.neighbours import RANK_POWER
 from ..errors import DivergenceError, InputError
@@ -22,29 +21,9 @@ from ..fit._losses.registry import LOSSES
 from ..fit._ordinal import as_distances
 from ..fit._transform.placing import Placer
 from ..geometry._arrays import Floats, Integers
+from ..geometry._spaces.products import sized_like
 from ..geometry._tables.flat_index import nearest
 from ..runs._workers import check_workers, results
-
-# %% ../../nbs/result/newcomers.ipynb #e22a1125
-_NOTHING = Known(np.empty(0, np.int64), np.empty(0))
-
-
-def _rows(fit: Record, outgoing: Any, incoming: Any, kind: str) -> tuple[list[tuple[Known, Known]], bool]:
-    if kind == "similarities" and not fit._loss.is_softmax:
-        raise InputError(f"A fit by {fit.loss} needs distances, not similarities.")
-    rows, is_single = known_rows(outgoing, fit.labels, partial(row_of, fit), kind)
-    if incoming is None:
-        mirrored = not (fit._geometry.symmetric or fit._origin.directed)
-        return [(row, row if mirrored else _NOTHING) for row in rows], is_single
-    if fit._geometry.symmetric or fit._loss.is_softmax:
-        raise InputError("incoming applies only to funk geometry, fitted by stress or distortion.")
-    if len(columns := known_rows(incoming, fit.labels, partial(row_of, fit), "incoming distances")[0]) != len(
-        rows
-    ):
-        raise InputError(
-            f"incoming needs a row for each of the {len(rows)} new points, but has {len(columns)}."
-        )
-    return list(zip(rows, columns, strict=True)), is_single
 
 # %% ../../nbs/result/newcomers.ipynb #b3d42a1d
 def _in_one_piece(row: tuple[Known, Known], pieces: Integers, sign: int) -> tuple[Known, Known]:
@@ -74,6 +53,18 @@ def _neighbours(fit: Record, row: Known, kind: str) -> Known:
     linked = remoteness < (2 * remoteness.min() if kind == "distances" else 0)
     return Known(row.columns[linked], np.ones(linked.sum()))
 
+# %% ../../nbs/result/newcomers.ipynb #ec86cab0
+def _beside_its_nearest(fit: Record, point: Floats, near: Known) -> Floats:
+    if len(near.values) < 5 or (least := near.values[0]) == (fifth := near.values[-1]):
+        return point
+    geometry, (twin, *others) = fit._geometry, fit.coords[near.columns]
+    gap = geometry.distance(twin, np.array(others)).max() if fit._loss.is_softmax else fifth / fit.scale
+    if (limit := 2 * gap * least / (fifth - least)) >= (found := geometry.distance(point, twin)):
+        return point
+    geometry = sized_like(geometry, twin[None])
+    start, end = geometry.unchart(np.array([twin, point]))
+    return np.asarray(geometry.chart(start + (end - start) * limit / found))
+
 # %% ../../nbs/result/newcomers.ipynb #6dc9ba15
 def _place_batch(placer: Placer, job: dict[str, Any]) -> dict[str, Any]:
     return {"coords": [placer.place(*row) for row in job["rows"]]}
@@ -92,37 +83,35 @@ def place_all(
         raise DivergenceError(f"Some new points could not be placed. {errors[0]}")
     return [point for start in batches for point in done[start]["coords"]]
 
-# %% ../../nbs/result/newcomers.ipynb #32b7fa12
+# %% ../../nbs/result/newcomers.ipynb #9f425991
 def transform(
     fit: Record,
-    distances: Any,
-    incoming: Any,
-    kind: str,
+    new: Arrivals,
     effort: float,
     jobs: int | None,
     scheduler: str | None,
 ) -> Floats:
-    are_distances = one_of("kind", kind, ("distances", "similarities")) == "distances"
+    rows, kind, are_distances = new.rows, new.kind, new.kind == "distances"
     check_workers(jobs, scheduler)
-    rows, is_single = _rows(fit, distances, incoming, kind)
-    coords, waiting = np.empty((len(rows), fit.coords.shape[1])), {}
+    coords, waiting, nearby = np.empty((len(rows), fit.coords.shape[1])), {}, {}
     for number, row in enumerate(rows):
+        name = f"in row {number}" if new.labels is None else repr(new.labels[number])
         if not any(len(side.values) if are_distances else side.values.any() for side in row):
-            raise InputError(
-                f"Nothing places the new point in row {number}: none of its {kind} is known or usable."
-            )
+            raise InputError(f"Nothing places the new point {name}: none of its {kind} is known or usable.")
         if are_distances and len(twins := np.concatenate([side.columns[side.values == 0] for side in row])):
             coords[number] = fit.coords[twins[0]]
             continue
         row = row if fit._pieces is None else _in_one_piece(row, fit._pieces, 1 if are_distances else -1)
         if knots := fit._origin.knots:
-            row = (row[0]._replace(values=as_distances(row[0].values, knots)), _NOTHING)
+            row = (row[0]._replace(values=as_distances(row[0].values, knots)), NOTHING)
+        if are_distances:
+            nearby[number] = Known(*(part[nearest(row[0].values, 5)] for part in row[0]))
         targets = _neighbours if fit._loss.is_contrastive else _chances
-        waiting[number] = (targets(fit, row[0], kind), _NOTHING) if fit._loss.is_softmax else row
+        waiting[number] = (targets(fit, row[0], kind), NOTHING) if fit._loss.is_softmax else row
     loss = LOSSES["stress"] if fit._loss.is_ordinal else fit._loss
     placer = Placer(fit._geometry, fit.dim, loss, fit.coords, fit.scale, positive_number("effort", effort))
     for number, point in zip(
         waiting, place_all(placer, list(waiting.values()), jobs, scheduler), strict=True
     ):
-        coords[number] = point
-    return coords[0] if is_single else coords
+        coords[number] = _beside_its_nearest(fit, point, nearby[number]) if number in nearby else point
+    return coords

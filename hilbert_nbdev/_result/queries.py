@@ -6,7 +6,7 @@
 __all__ = ['Neighbors', 'row_of', 'distance', 'distance_rows', 'pairwise', 'paired_distances', 'paired_rows', 'distances_between',
            'neighbors', 'distances_from', 'neighbors_at', 'to_simplex']
 
-# %% ../../nbs/result/queries.ipynb #215650e4
+# %% ../../nbs/result/queries.ipynb #b0340b00
 from collections.abc import Hashable, Iterable, Set
 from typing import Any, TypeAlias
 
@@ -19,9 +19,10 @@ from .record import Record
 from ..data._matrices import to_floats
 from ..errors import InputError
 from ..geometry._arrays import Floats, Integers, log_softmax
+from ..geometry._spaces.custom import warn_if_shares
 from ..geometry._tables.flat_index import nearest
 
-# %% ../../nbs/result/queries.ipynb #70022f53
+# %% ../../nbs/result/queries.ipynb #cd9423f6
 def row_of(fit: Record, label: Hashable) -> int:
     if isinstance(label, Hashable) and label in fit._rows:
         return fit._rows[label]
@@ -32,14 +33,18 @@ def distance(fit: Record, a: Hashable, b: Hashable) -> float:
     ends = [row_of(fit, a), row_of(fit, b)]
     if fit._pieces is not None and fit._pieces[ends[0]] != fit._pieces[ends[1]]:
         return np.inf
+    if fit._reach and not fit._reach.paired(*np.array(ends)[:, None])[0]:
+        return np.inf
     return fit.scale * float(fit._geometry.distance(*fit.coords[ends]))
 
-# %% ../../nbs/result/queries.ipynb #b6a7a382
+# %% ../../nbs/result/queries.ipynb #e8aff5fc
 def distance_rows(fit: Record, rows: Integers | slice, incoming: bool = False) -> Floats:
     "The modelled distances from each of `rows` to all points."
     table = fit._index.table(fit.coords[rows], incoming)
     if fit._pieces is not None:
         table[fit._pieces[rows][:, None] != fit._pieces] = np.inf
+    if fit._reach:
+        table[~fit._reach.table(rows, incoming)] = np.inf
     return table
 
 
@@ -101,12 +106,14 @@ def _listed(fit: Record, given: Any, name: str) -> Any:
         return list(map(tuple, labels.tolist()))
     raise InputError(f"{name} needs one label for each pair, but its shape is {labels.shape}.")
 
-# %% ../../nbs/result/queries.ipynb #fc074d1d
+# %% ../../nbs/result/queries.ipynb #9589c826
 def paired_distances(fit: Record, sources: Integers, targets: Integers) -> Floats:
     "The modelled distance from each of the rows `sources` to its own one of `targets`."
     found = fit._paired.distances(sources, targets)
     if fit._pieces is not None:
         found[fit._pieces[sources] != fit._pieces[targets]] = np.inf
+    if fit._reach:
+        found[~fit._reach.paired(sources, targets)] = np.inf
     return found
 
 
@@ -158,11 +165,12 @@ def neighbors(fit: Record, a: Any, k: int, direction: str) -> Neighbors | list[N
         found += _nearest(fit, table, k)
     return found[0] if is_label else found
 
-# %% ../../nbs/result/queries.ipynb #12b1bafd
+# %% ../../nbs/result/queries.ipynb #17e93aba
 def _checked_points(fit: Record, points: Any) -> Floats:
     coords, width = to_floats(points, "points"), fit.coords.shape[1]
     if coords.ndim not in (1, 2) or coords.shape[-1] != width or not np.isfinite(coords).all():
         raise InputError(f"points needs {width} finite numbers a row; its shape is {coords.shape}.")
+    warn_if_shares(fit._geometry, coords)
     return coords
 
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from scipy.sparse import sparray, spmatrix
 
-# %% ../../nbs/data/given.ipynb #8b663d1e
+# %% ../../nbs/data/given.ipynb #26e68ad4
 # ArrayLike covers DataFrames and tensors.
 Data: TypeAlias = (
     "Dataset | str | os.PathLike[str] | Graph[Any] | ArrayLike | sparray | spmatrix | Iterable[Pair]"
@@ -57,11 +57,17 @@ def as_counts(data: Any, recipe: Recipe) -> Dataset:
     return as_dataset(data, "compositions", recipe.metric, recipe.zeros).transformed(*recipe.steps)  # type: ignore[arg-type]
 
 
-def as_fitted(data: Any, recipe: Recipe | None) -> Dataset:
-    "What a fit was made from. A fit to counts may be given those again, or their distances."
-    if recipe is None or isinstance(data, Dataset):
+def as_fitted(
+    data: Any, recipe: Recipe | None, kind: str | None = None, metric: str | None = None
+) -> Dataset:
+    "What a fit was made from. A fit to a table may be given that again, or its distances."
+    if isinstance(data, Dataset) or (recipe is None and kind in (None, "distances")):
+        return as_dataset(data, None, None, None)
+    if recipe is None and kind != "features":
+        with suppress(InputError):
+            return as_dataset(data, kind, None, None)
         return as_dataset(data, None, None, None)
     with suppress(InputError):
         if (dataset := as_dataset(data, None, None, None)).kind == "distances":
             return dataset
-    return as_counts(data, recipe)
+    return as_counts(data, recipe) if recipe else as_dataset(data, kind, metric, None)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['component_facts', 'extent', 'graph_facts', 'matrix_facts']
 
-# %% ../../nbs/data/summary.ipynb #b0302b23
+# %% ../../nbs/data/summary.ipynb #6042c730
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from .._base.arguments import one_of
 from ._graphs import EDGE_WEIGHTS, Edges
 from ._matrices import asymmetric_cell, is_sparse, to_floats
-from ._sources.source import row_slices
+from ._sources.source import components, row_slices
 from ..geometry._arrays import Floats, Integers
 
 # %% ../../nbs/data/summary.ipynb #30550e1f
@@ -30,12 +30,17 @@ def extent(values: Floats) -> str:
     finite = values[np.isfinite(values)]
     return f"{finite.min():g} to {finite.max():g}" if len(finite) else "none"
 
-# %% ../../nbs/data/summary.ipynb #3d4eebc9
+# %% ../../nbs/data/summary.ipynb #0632a7e5
 _MEANINGS = {
     "length": "lengths: larger is farther",
     "strength": "strengths: larger is closer",
     "ignore": "ignored",
 }
+
+
+def _strong_facts(edges: Edges) -> dict[str, int]:
+    sizes = np.bincount(components(edges.sources, edges.targets, len(edges.labels), strong=True))
+    return {"strong components": len(sizes), "largest strong": int(sizes.max())}
 
 
 def graph_facts(edges: Edges, edge_weights: str) -> dict[str, Any]:
@@ -49,6 +54,7 @@ def graph_facts(edges: Edges, edge_weights: str) -> dict[str, Any]:
     return {
         "edges": int(len(order) - repeated.sum()),
         "directed": bool(edges.directed),
+        **(_strong_facts(edges) if edges.directed else {}),
         "weights": "none: each edge has length 1"
         if (weights == 1).all()
         else f"{extent(weights)}, {meaning}",

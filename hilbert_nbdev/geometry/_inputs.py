@@ -63,7 +63,7 @@ class Argument:
         rows = self.rows if self.rows is not None and len(self.rows) == len(result) else None
         return sys.modules["pandas"].DataFrame(self.typed(result), rows, self.parts)
 
-# %% ../../nbs/geometry/inputs.ipynb #ac2e08f5
+# %% ../../nbs/geometry/inputs.ipynb #6656bc0b
 def _floats(name: str, given: Any) -> tuple[Floats, Any]:
     "The values, and their float type if they have one."
     try:
@@ -85,6 +85,7 @@ def _floats(name: str, given: Any) -> tuple[Floats, Any]:
 
 
 def _convert(name: str, given: Any) -> Argument:
+    given = given._as_frame() if hasattr(type(given), "_as_frame") else given  # a Dataset
     if is_tensor(given):
         if given.is_complex():
             raise InputError(f"{name} must be an array of real numbers: its entries are {given.dtype}")

@@ -173,7 +173,7 @@ def _frozen(argument: Argument) -> Floats:
     copy.flags.writeable = False
     return copy
 
-# %% ../../nbs/geometry/domains.ipynb #9bbf8418
+# %% ../../nbs/geometry/domains.ipynb #e3de4e4f
 class Polytope(Domain):
     """The points `x` with `A @ x < b`, which must be a bounded set.
 
@@ -198,6 +198,41 @@ class Polytope(Domain):
             )
         _check_walls(self.A, self.b)
         self._dim = self.A.shape[1]
+
+    @classmethod
+    def from_corners(cls, corners: ArrayLike) -> Polytope:
+        """The convex hull of some points.
+
+        Parameters
+        ----------
+        corners
+            A point in each row, in any order. Those inside the hull do no harm.
+
+        Returns
+        -------
+        Polytope
+            With one wall for each facet.
+
+        Examples
+        --------
+        >>> hb.Polytope.from_corners([[0, 0], [1, 0], [1, 1], [0, 1]])
+        Polytope(4 walls, dimension 2)
+        """
+        from scipy.spatial import ConvexHull
+
+        x = _frozen(arguments(corners=corners)[0])
+        if x.ndim != 2 or not x.size or np.linalg.matrix_rank(_unit_rows((x - x.mean(0)).T)[0]) < x.shape[1]:
+            raise InputError(
+                "corners needs a row for each point, and they must not all lie on a line or a plane."
+            )
+        if x.shape[1] == 1:
+            return cls([[1], [-1]], [x.max(), -x.min()])
+        middle, size = x.mean(0), np.ptp(x, axis=0)
+        walls = ConvexHull((x - middle) / size).equations
+        walls = walls[
+            np.unique(walls.round(12) + 0, axis=0, return_index=True)[1]
+        ]  # a facet comes in triangles
+        return cls(A := walls[:, :-1] / size, A @ middle - walls[:, -1])
 
     def slacks(self, x: Matrices[ArrayT]) -> ArrayT:
         """`b - A @ x` for each point. As compositions, these have the points' Hilbert distances.

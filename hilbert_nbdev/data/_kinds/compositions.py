@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SIMPLEX_METRICS', 'METRICS', 'SimplexMetric', 'Compositions', 'form']
 
-# %% ../../../nbs/data/kinds/compositions.ipynb #d28cc2dd
+# %% ../../../nbs/data/kinds/compositions.ipynb #d202e810
 import re
 from typing import Any
 
@@ -25,9 +25,9 @@ from ...geometry._arrays import Floats, log_softmax
 from ...geometry._spaces.charts import centre
 from ...geometry._tables.sweep import swept_table
 from ...geometry.pairwise import pairwise_distances
-from ...geometry.zeros import replace_zeros
+from ...geometry.zeros import _warn_if_it_swamps, _without_zeros
 
-# %% ../../../nbs/data/kinds/compositions.ipynb #9a0cb507
+# %% ../../../nbs/data/kinds/compositions.ipynb #32c8eb69
 SIMPLEX_METRICS = ("hilbert", "aitchison", "funk")
 METRICS = (*SIMPLEX_METRICS, *COUNT_METRICS)
 
@@ -38,7 +38,7 @@ class SimplexMetric:
     def __init__(self, name: Any, policy: tuple[Any, float] | None, first_zero: str) -> None:
         self.name, self._policy, self._first_zero = name, policy, "" if policy else first_zero
 
-    def _positive(self, rows: Any) -> Floats:
+    def positive(self, rows: Any) -> Floats:
         values = to_floats(rows, "The table")
         if self._first_zero or not (self._policy or (values > 0).all()):
             raise InputError(
@@ -46,10 +46,10 @@ class SimplexMetric:
                 " Choose a policy, such as zeros='pseudocount=0.5' or zeros='multiplicative=0.001';"
                 " or a dissimilarity that allows zeros, such as metric='braycurtis'."
             )
-        return np.asarray(replace_zeros(values, *self._policy) if self._policy else values)
+        return np.asarray(_without_zeros(values, *self._policy) if self._policy else values)
 
     def prepare(self, rows: Any) -> Floats:
-        return np.asarray((log_softmax if self.name == "funk" else centre)(np.log(self._positive(rows))))
+        return np.asarray((log_softmax if self.name == "funk" else centre)(np.log(self.positive(rows))))
 
     def __call__(self, x: Floats, y: Floats) -> Floats:
         table = swept_table(x, y, self.name)
@@ -57,17 +57,17 @@ class SimplexMetric:
         return table
 
     def whole(self, values: Floats) -> Floats:
-        return np.asarray(pairwise_distances(self._positive(values), distance=self.name))
+        return np.asarray(pairwise_distances(self.positive(values), distance=self.name))
 
-# %% ../../../nbs/data/kinds/compositions.ipynb #115af05b
+# %% ../../../nbs/data/kinds/compositions.ipynb #e23f7d86
 class Compositions(Table):
     kind = "compositions"
     zeros_left = 0
     recipe: Recipe
 
     def __init__(self, table: Checked, metric: Metric, recipe: Recipe) -> None:
-        super().__init__(table.values, table.labels, metric)
-        self.columns, self.recipe, self.counts = table.columns, recipe, table.values
+        super().__init__(table.values, table.labels, metric, table.columns)
+        self.recipe, self.counts = recipe, table.values
 
     def transformed(self, steps: tuple[str, ...]) -> Form:
         metric, zeros, earlier = self.recipe
@@ -85,7 +85,7 @@ class Compositions(Table):
             return super().symmetrized()
         return Distances(averaged(self.distances("length")), self.labels), AVERAGED
 
-# %% ../../../nbs/data/kinds/compositions.ipynb #198ef612
+# %% ../../../nbs/data/kinds/compositions.ipynb #6ecacdd1
 def _policy(zeros: object) -> tuple[Any, float]:
     method, _, amount = str(zeros).partition("=")
     try:
@@ -136,11 +136,12 @@ def form(given: Given) -> Compositions:
     )
     if policy := None if given.zeros is None else _policy(given.zeros):
         try:
-            replace_zeros(worst[1], *policy)
+            _without_zeros(worst[1], *policy)
         except InputError as error:
             raise InputError(
                 f"zeros={given.zeros!r} fails on point {table.labels[worst[0]]!r}. {error}"
             ) from None
+        _warn_if_it_swamps(to_floats(values[:: 1 + len(zeros) // 200], "The table"), *policy)
         note(f"{zeros.sum()} zeros were replaced, by {given.zeros}.")
     metric = SimplexMetric(name, policy, table.describe(first[0], first[1].argmin()) if zeros.any() else "")
     result = Compositions(table, metric, Recipe(name, given.zeros))

@@ -125,12 +125,13 @@ class FeatureMetric:
 
         return np.asarray(squareform(self._by_scipy("pdist", values).clip(0)))
 
-# %% ../../../nbs/data/kinds/features.ipynb #162b18d8
+# %% ../../../nbs/data/kinds/features.ipynb #370dfc10
 class Table(Form):
     kind = "features"
 
-    def __init__(self, values: Any, labels: Labels, metric: Metric) -> None:
+    def __init__(self, values: Any, labels: Labels, metric: Metric, columns: Any = None) -> None:
         self.values, self.labels, self.metric, self.is_mapped = values, labels, metric, is_mapped(values)
+        self.columns = range(values.shape[1]) if columns is None else columns
 
     def table_rows(self, threads: int | None = None) -> TableRows:
         return TableRows(self.values, self.metric, self.labels, threads)
@@ -169,4 +170,4 @@ class Table(Form):
 
 def form(given: Given) -> Table:
     table = Checked(given)
-    return Table(table.values, table.labels, FeatureMetric(given.metric, table.values))
+    return Table(table.values, table.labels, FeatureMetric(given.metric, table.values), table.columns)
