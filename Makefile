@@ -20,13 +20,13 @@ test: .venv/.dev
 # The oldest version of each library that settings.ini allows. The tests of the notebooks, the site and the
 # build are left out, as their tools need newer ones. This torch is a CUDA build of several GB.
 TESTS ?= tests --ignore tests/test_notebooks.py --ignore tests/test_site.py --ignore tests/test_packaging.py \
-	--ignore tests/test_pages.py
+	--ignore tests/test_pages.py --ignore tests/test_explorer.py
 test-minimum: .venv-minimum/.ready
 	OMP_NUM_THREADS=1 .venv-minimum/bin/pytest $(TESTS)
 
 .venv-minimum/.ready: settings.ini
 	$(PYTHON) -m venv --clear .venv-minimum
-	sed -n -E 's/^(biom_|nexus_|obo_|skbio_|dask_|search_)?requirements = //p' settings.ini | tr ' ' '\n' | sed 's/>=/==/' > .venv-minimum/pins.txt
+	sed -n -E 's/^(explore_|biom_|nexus_|obo_|skbio_|dask_|search_)?requirements = //p' settings.ini | tr ' ' '\n' | sed 's/>=/==/' > .venv-minimum/pins.txt
 	.venv-minimum/bin/python -m pip install --quiet --requirement .venv-minimum/pins.txt \
 		--editable . pytest hypothesis docstring_parser sympy mpmath gensim
 	@touch $@
@@ -51,6 +51,7 @@ docs readme: export PYTHONPATH := $(CURDIR)
 docs: needs-quarto .venv/.dev
 	rm -rf _proc
 	$(WITH_QUARTO) $(BIN)/nbdev-docs
+	MPLBACKEND=agg $(BIN)/python -m hilbert_nbdev._cli.demo _docs/demo
 	$(BIN)/python .ci/check_site.py _docs
 
 preview: docs
@@ -95,7 +96,7 @@ $(BIN)/python:
 
 .venv/.runtime: settings.ini setup.py constraints.txt | $(BIN)/python
 	@echo "Installing into .venv; the first time takes a few minutes."
-	$(INSTALL) --editable .
+	$(INSTALL) --editable '.[explore]'
 	@touch $@
 
 .venv/.dev .venv/.bench: .venv/.%: .venv/.runtime

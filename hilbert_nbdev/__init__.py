@@ -10,11 +10,12 @@ import lazy_loader as _lazy_loader
 
 __version__ = "0.1.0"
 
-# %% ../nbs/package.ipynb #d0fb60b8
+# %% ../nbs/package.ipynb #2a1d36d4
 _MODULES = {
     "recipes": "embed",
     "embedding": "Embedding",
     "saving": "load",
+    "_result.explorer": "Explorer",
     "alignment": "align",
     "_embed_hierarchy": "embed_hierarchy",
     "hierarchy": "Hierarchy",

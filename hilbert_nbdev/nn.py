@@ -42,16 +42,18 @@ class _InGeometry(torch.nn.Module):
         "The geometry's name, for printing."
         return self.geometry
 
-# %% ../nbs/nn.ipynb #739447af
+# %% ../nbs/nn.ipynb #f41ce54e
 def _within_reach(space: Space, vectors: Tensor) -> Tensor:
     "No square may overflow, and far out on a hyperboloid no two points could be told apart."
     kind = torch.finfo(vectors.dtype)
     vectors = vectors.clamp(-(most := (kind.max / vectors.shape[-1]) ** 0.5 / 4), most)
     parts = []
-    for own, columns in [(f.space, f.parameters) for f in space.factors] or [(space, slice(None))]:
+    for own, columns, is_sized in [(f.space, f.parameters, f.is_sized) for f in space.factors] or [
+        (space, slice(None), False)
+    ]:
         parts.append(vectors[..., columns])
         if own.model == "hyperboloid":
-            radius = min(-math.log(kind.eps) * own.max_radius / 16, math.log(kind.max) / 2 - 1)
+            radius = min(-math.log(kind.eps) * (1 / 4 if is_sized else 15 / 16), math.log(kind.max) / 2 - 1)
             parts[-1] = parts[-1] * (radius / parts[-1].norm(dim=-1, keepdim=True).clamp(min=radius))
     return torch.cat(parts, -1)
 

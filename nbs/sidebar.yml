@@ -15,6 +15,7 @@ website:
           - tutorials/new_points.ipynb
           - tutorials/neighbours.ipynb
           - tutorials/pictures.ipynb
+          - tutorials/explorer.ipynb
           - tutorials/curved.ipynb
           - tutorials/directed.ipynb
           - tutorials/pairs.ipynb
@@ -95,6 +96,11 @@ website:
               - plot/colours.ipynb
               - plot/diagnostics.ipynb
               - plot/scales.ipynb
+              - plot/explorer.ipynb
+              - plot/neighbourhoods.ipynb
+              - plot/colourings.ipynb
+              - plot/explorer_page.ipynb
+              - result/explorer.ipynb
               - estimator.ipynb
               - nn.ipynb
           - section: Ordination
@@ -289,6 +295,7 @@ website:
               - cli/query.ipynb
               - cli/transform.ipynb
               - cli/cluster.ipynb
+              - cli/explore.ipynb
               - result/display.ipynb
               - plot/curves.ipynb
               - cli/demo.ipynb

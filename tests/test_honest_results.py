@@ -23,7 +23,8 @@ WEB = nx.DiGraph([(0, 1), (1, 2), (2, 0), (2, 3), (4, 0), (3, 5)])
 def test_the_record_is_saved_and_shown(tmp_path):
     fit = hb.embed(COUNTS, "aitchison", 2, kind="compositions", zeros="pseudocount=0.5")
     fit.save(tmp_path / "fit.npz")
-    assert (again := hb.load(tmp_path / "fit.npz")).record == fit.record
+    again = hb.load(tmp_path / "fit.npz")
+    assert again.record == fit.record
     expected = {
         "kind": "compositions",
         "metric": "hilbert",
@@ -45,14 +46,14 @@ def test_the_record_is_saved_and_shown(tmp_path):
 
 
 def test_a_released_file_has_an_unknown_record():
-    old = hb.load(next((ROOT / "tests/fixtures").rglob("embedding*.npz")))
+    old = hb.load(ROOT / "tests/fixtures/format-1.npz")
     assert old.record["kind"] is old.record["directed"] is old.record["known_share"] is None
     with pytest.raises(hb.InputError, match="older file"):
         old.transform(nx.path_graph(3))
 
 
 def test_pairs_with_no_path_are_infinitely_far(tmp_path):
-    with pytest.warns(hb.InputWarning, match="47% of the ordered pairs have no path"):
+    with pytest.warns(hb.InputWarning, match="40% of the ordered pairs have no path"):
         hb.embed(WEB, "funk", 3).save(tmp_path / "web.npz")
     fit, true = hb.load(tmp_path / "web.npz"), nx.floyd_warshall_numpy(WEB)
     assert np.array_equal(np.isinf(fit.pairwise()), np.isinf(true))
@@ -81,7 +82,7 @@ def test_zeros_in_shares():
     ):
         with pytest.warns(hb.InputWarning, match="shrinks every distance"):
             call()
-    with pytest.raises(hb.InputError, match="below 1/4, such as 0.003"):
+    with pytest.raises(hb.InputError, match=r"below 1/4, such as 0\.003"):
         hb.replace_zeros([[1, 0, 0, 1, 1], [0, 0, 0, 0, 2]], "multiplicative", 0.65)
 
 
@@ -131,7 +132,8 @@ def test_a_chart_is_finite_for_any_finite_input(geometry, dtype):
     chart = hb.nn.Chart(3, geometry)
     signs = torch.tensor([[1, 1, 1, 1], [-1, 1, -1, 0], [-1, 0, 0, 0]], dtype=dtype)[:, : chart.in_features]
     vectors = torch.cat([size * signs for size in (1, 1e3, torch.finfo(dtype).max)]).requires_grad_()
-    assert (points := chart(vectors)).isfinite().all()
+    points = chart(vectors)
+    assert points.isfinite().all()
     (distances := hb.nn.PairwiseDistances(geometry)(points)).sum().backward()
     assert distances.isfinite().all() and vectors.grad.isfinite().all()
 
@@ -207,7 +209,7 @@ def test_a_dataset_goes_wherever_a_table_does():
     assert hb.k_center(hb.Dataset([[0], [1], [9]], "features"), 2).cost == pytest.approx(0.5, abs=0.01)
     assert hb.embed_tree(hb.Dataset(nx.path_graph(3))).distance(0, 2) == pytest.approx(2)
     assert hb.Embedder().fit_transform(data).shape == (20, 3)
-    with pytest.raises(hb.InputError, match="Cluster hb.embed"):
+    with pytest.raises(hb.InputError, match=r"Cluster hb\.embed"):
         hb.k_means(hb.Dataset(WEB), 2)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from tools.docstrings import Documentation, documentation, members, names_in, public
 
 SECTIONS = {
-    "Embedding": "embed Embedding align load read Dataset Geometry product PaperRecipe Progress",
+    "Embedding": "embed Embedding Explorer align load read Dataset Geometry product PaperRecipe Progress",
     "Hierarchies": "embed_hierarchy Hierarchy",
     "Clusters": "k_means k_center Clustering",
     "scikit-learn": "Embedder metric_of",

@@ -30,9 +30,9 @@ def _plot_spread(ax: Axes, graph: "nx.Graph[str]", fits: "list[hb.Embedding]") -
     ax.set(xlabel="hops in the graph", ylabel="distance in the embedding", title="All pairs, in dimension 10")
     ax.legend(loc="upper left")
 
-# %% ../../nbs/cli/demo.ipynb #c3bcd997
+# %% ../../nbs/cli/demo.ipynb #a9b3cc87
 def run(folder: Path) -> Figure:
-    "Print the scores, and write the coordinates and a picture into `folder`."
+    "Print the scores, and write the coordinates, a picture and an explorer into `folder`."
     graph = nx.les_miserables_graph()
     print(
         f"Les Misérables: {len(graph)} characters, {graph.number_of_edges()} edges, dimension 10\n",
@@ -53,11 +53,12 @@ def run(folder: Path) -> Figure:
     folder.mkdir(parents=True, exist_ok=True)
     fits[0].to_csv(folder / "les_miserables.csv")
     figure.savefig(folder / "les_miserables.png", dpi=160)
+    fits[0].explore(folder / "les_miserables.html", color="degree")
     return figure
 
-# %% ../../nbs/cli/demo.ipynb #884f5815
+# %% ../../nbs/cli/demo.ipynb #47e601b6
 if __name__ == "__main__":
     plt.switch_backend("agg")
     print("The first run compiles the solver, which takes several seconds.")
     run(Path(sys.argv[1]))
-    print(f"\nWrote les_miserables.csv and les_miserables.png in {sys.argv[1]}/")
+    print(f"\nWrote les_miserables.csv, .png and .html in {sys.argv[1]}/. Open the last in a browser.")

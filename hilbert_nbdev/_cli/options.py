@@ -14,7 +14,7 @@ import hilbert_nbdev as hb
 from .._base.choices import EdgeWeights, FormatName, Kind, LossName, SolverName
 from ..geometry._spaces.registry import USUAL, GeometryName
 
-# %% ../../nbs/cli/options.ipynb #3e3b1507
+# %% ../../nbs/cli/options.ipynb #3d2d6394
 def _listed(choices: object) -> str:
     return ", ".join(get_args(choices))
 
@@ -24,7 +24,7 @@ def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
         name, help=summary, description=summary, argument_default=argparse.SUPPRESS
     )
     add = command.add_argument
-    if name != "plot":
+    if name not in ("plot", "explore"):
         add("--json", action="store_true", help="print the summary as one JSON object")
     if name in ("embed", "compare", "ordinate", "hierarchy", "reproduce"):
         add("--progress", action=argparse.BooleanOptionalAction, help="a bar (default: in a terminal)")
@@ -120,7 +120,7 @@ def _add_embed(command: argparse.ArgumentParser) -> None:
     )
     _add_raw_labels(add)
 
-# %% ../../nbs/cli/options.ipynb #94e2a81a
+# %% ../../nbs/cli/options.ipynb #ebba27e7
 def _add_ordinate(command: argparse.ArgumentParser) -> None:
     _add_file(command)
     add = command.add_argument_group("fit").add_argument
@@ -242,6 +242,24 @@ def _add_cluster(command: argparse.ArgumentParser) -> None:
     _add_raw_labels(add)
 
 
+def _add_explore(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("file", metavar="EMBEDDING", help=_SAVED)
+    add("-o", "--output", metavar="FILE", help="a .html file (default: named after the embedding)")
+    add(
+        "--metadata",
+        "--attributes",
+        metavar="FILE",
+        help="a table with a header, and labels in its first column",
+    )
+    add(
+        "--color",
+        metavar="NAME",
+        help="what to colour by at first: a column, an attribute of --data, or error",
+    )
+    _add_file(command, "--data", "--graph")
+
+
 def _add_plot(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("file", metavar="EMBEDDING", help=_SAVED)
@@ -295,7 +313,7 @@ def _add_reproduce(command: argparse.ArgumentParser) -> None:
     command.add_argument("--quick", action="store_true", help="a small study that takes about a minute")
     _add_run(command, "study-PART.csv, or study-PART-quick.csv")
 
-# %% ../../nbs/cli/options.ipynb #2e006560
+# %% ../../nbs/cli/options.ipynb #242b2ade
 def new_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="hilbert", description="Embed data in Hilbert simplex geometry and its rivals."
@@ -313,6 +331,9 @@ def new_parser() -> argparse.ArgumentParser:
     _add_transform(_command(commands, "transform", "Add new points to a saved embedding."))
     _add_cluster(_command(commands, "cluster", "Find clusters in a saved embedding."))
     _add_plot(_command(commands, "plot", "Draw a saved embedding, or its errors."))
+    _add_explore(
+        _command(commands, "explore", "Write a page in which to search and click a saved embedding.")
+    )
     _add_reproduce(_command(commands, "reproduce", "Run the experiments of Nielsen and Sun (2023)."))
     return parser
 

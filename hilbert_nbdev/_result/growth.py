@@ -18,7 +18,7 @@ from ..data._matrices import Labels, checked_labels
 from ..errors import InputError
 from ..geometry._arrays import Floats
 
-# %% ../../nbs/result/growth.ipynb #ef94fbdd
+# %% ../../nbs/result/growth.ipynb #39235275
 def _labels(fit: Record, new: Arrivals, given: Iterable[Hashable] | None) -> Labels:
     count, own = len(new.rows), new.labels
     if given is None and (
@@ -44,9 +44,8 @@ def grown(fit: Record, new: Arrivals, labels: Iterable[Hashable] | None, coords:
     ]
     if fit._pieces is not None:
         fields["_pieces"] = np.r_[fit._pieces, fit._pieces[closest]]
-    is_graph = fit._kept is not None and fit._kept.rows is None
-    fields["_kept"] = new.kept or (None if is_graph else fit._kept)
-    if is_graph and new.kept and not fit._geometry.symmetric:
+    fields["_kept"] = new.kept or (fit._kept if fit._kept and fit._kept.rows is not None else None)
+    if fit._origin.kind == "graph" and new.kept and not fit._geometry.symmetric:
         fields["_reach"] = reach_of(new.kept.values)
     elif fit._reach:  # with no links to go by, it reaches what its nearest does
         fields["_reach"] = fit._reach._replace(strong=np.r_[fit._reach.strong, fit._reach.strong[closest]])

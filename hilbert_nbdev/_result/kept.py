@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Kept', 'kept_in', 'kept_of']
 
-# %% ../../nbs/result/kept.ipynb #85ea06e3
+# %% ../../nbs/result/kept.ipynb #66a74aeb
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
@@ -14,16 +14,18 @@ from scipy import sparse
 
 from ..data._kinds.features import Table
 from ..data._kinds.form import Form
+from ..data._kinds.pairs import Pairs
+from ..data._kinds.square import Square
 from ..data._matrices import is_sparse
 from ..data._sources.source import Source
 from ..geometry._arrays import Integers
 
 _MOST_NUMBERS = 5_000_000
 
-# %% ../../nbs/result/kept.ipynb #20f1d1f8
+# %% ../../nbs/result/kept.ipynb #fb2bfdde
 class Kept(NamedTuple):
-    values: Any  # a table as it was given, or a graph's sparse matrix of lengths
-    rows: Integers | None = None  # the table's, among the points; None for a graph
+    values: Any  # a table or a matrix as it was given, or a sparse matrix of links or pairs
+    rows: Integers | None = None  # the table's, among the points; None for the others
     columns: tuple[Hashable, ...] = ()
 
     def arrays(self) -> dict[str, Any]:
@@ -58,5 +60,9 @@ def kept_of(form: Form, source: Source) -> Kept | None:
         values = values[::step] if is_sparse(values) else np.array(values[::step], float)
         columns = (each if isinstance(each, str | int) else str(each) for each in form.columns)
         return Kept(values, np.arange(0, len(form.labels), step), tuple(columns))
+    if form.kind == "distances" and isinstance(form, Square):
+        return Kept(form.loaded()) if len(form.labels) <= 1000 else None
+    if isinstance(form, Pairs) and len((cells := form._cells).rows) <= _MOST_NUMBERS:
+        return Kept(sparse.csr_array((cells.values, cells[:2]), (len(form.labels),) * 2))
     is_graph = form.edges is not None and source.graph is not None and source.graph.nnz <= 2 * _MOST_NUMBERS
     return Kept(source.graph) if is_graph else None

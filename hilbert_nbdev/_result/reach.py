@@ -16,14 +16,16 @@ from scipy.sparse.csgraph import breadth_first_order
 from ..data._sources.source import components
 from ..geometry._arrays import Integers
 
-# %% ../../nbs/result/reach.ipynb #7add8134
+# %% ../../nbs/result/reach.ipynb #c5e397e5
 class Reach(NamedTuple):
     strong: Integers  # each point's strong component
     arcs: Integers  # rows of two components
 
     def _links(self, incoming: bool) -> sparse.csr_array:
         start, end = self.arcs.T[:: -1 if incoming else 1]
-        return sparse.csr_array((np.ones(len(start)), (start, end)), shape=(self.strong.max() + 1,) * 2)
+        return sparse.csr_array(
+            (np.ones(len(start)), (start, end)), shape=(max(self.strong.max(), self.arcs.max()) + 1,) * 2
+        )
 
     def _reached(self, links: sparse.csr_array, component: int) -> NDArray[np.bool_]:
         found = np.zeros(links.shape[0], bool)

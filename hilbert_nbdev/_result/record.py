@@ -142,7 +142,7 @@ class Record:
     def _paired(self) -> Paired:
         return Paired(self._geometry, self.coords, self.scale)
 
-# %% ../../nbs/result/record.ipynb #c7c20ff6
+# %% ../../nbs/result/record.ipynb #142e0c85
 def _pieces(problem: Problem) -> Integers | None:
     "Anchors tie their pieces to one map."
     if (pieces := problem.pieces) is None or problem.fixed is None:
@@ -151,9 +151,9 @@ def _pieces(problem: Problem) -> Integers | None:
     return np.unique(tied, return_inverse=True)[1] if np.ptp(tied) else None
 
 
-def _reach(problem: Problem) -> Reach | None:
+def _reach(problem: Problem, form: Form) -> Reach | None:
     graph = problem.source.graph
-    if graph is None or problem.geometry.symmetric or not (reach := reach_of(graph)):
+    if graph is None or not form.edges or problem.geometry.symmetric or not (reach := reach_of(graph)):
         return None
     warn(
         f"{reach.share_without_a_path():.0%} of the ordered pairs have no path, as the graph has "
@@ -172,11 +172,14 @@ def known_share(problem: Problem) -> float | None:
         return float(len(source.cells.rows) / (n * (n - 1)))
     if source.survey.coverage == 1:
         return 1.0
-    return float(
-        np.mean(
-            [(np.count_nonzero(row) - 1) / (n - 1) for block in source.blocks() for row in block.weights] or 0
-        ).clip(0)
-    )
+    known = size = 0
+    for rows, _, weights, _ in source.blocks():
+        own = weights[np.arange(len(weights)), np.arange(n)[rows]]
+        known, size = (
+            known + int(np.count_nonzero(weights) - np.count_nonzero(own)),
+            size + len(own) * (n - 1),
+        )
+    return known / (size or 1)
 
 
 def record_of(problem: Problem, solution: Solution, form: Form, edge_weights: str) -> Record:
@@ -201,6 +204,6 @@ def record_of(problem: Problem, solution: Solution, form: Form, edge_weights: st
         loss.name,
         history,
         *private,
-        _reach(problem),
+        _reach(problem, form),
         kept_of(form, source),
     )

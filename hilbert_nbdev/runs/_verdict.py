@@ -75,7 +75,7 @@ def _headline(cells: pd.DataFrame, loss: str, measure: str) -> str:
         else " The lead is beyond the seeds' spread."
     )
 
-# %% ../../nbs/runs/verdict.ipynb #dabb63c0
+# %% ../../nbs/runs/verdict.ipynb #e516e793
 def _leader(cells: pd.DataFrame) -> str:
     first, *rest = (cell for _, cell in cells.iterrows())
     close = [str(rival.geometry) for rival in rest if _doubt(first, rival) not in ("", "from a single seed")]
@@ -107,7 +107,7 @@ def verdict(table: pd.DataFrame, loss: str, exact: float, n: int = 0, pairs: flo
     if len(judged) < len(table):
         dim = table.dim.drop(judged.index).min()
         lines.append(
-            f"No winner is named in dimension {dim}{' or above' * (table.dim.max() > dim)}: {n * dim:,} "
+            f"No winner is named in dimension {dim}{' or above' * bool(table.dim.max() > dim)}: {n * dim:,} "
             "numbers for "
             f"{pairs:,.0f} pairs can fit almost any data, so a low loss may be overfitting. To compare "
             f"there, {advice}."
