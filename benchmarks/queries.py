@@ -1,10 +1,12 @@
 """What comes after a fit: new points, neighbours, pictures, direction and the torch layers."""
 
 import io
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import graphs
@@ -72,6 +74,29 @@ def pictures(_: Any) -> Iterator[Row]:
         plt.close("all")
 
 
+def explorer(_: Any) -> Iterator[Row]:
+    from playwright.sync_api import sync_playwright
+
+    fit = hb.embed(hb.Dataset(graphs.barabasi_albert(N), "graph"), dim=DIM, effort=0.1, progress=False)
+    with TemporaryDirectory() as folder, sync_playwright() as driver:
+        writing = timed(partial(fit.explore, path := Path(folder, "page.html")))[1]
+        page = driver.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+        ).new_page()
+
+        def open_and_draw() -> None:
+            page.goto(path.as_uri())
+            page.wait_for_selector("body[data-ready]")
+            page.screenshot()
+
+        yield {
+            "n": N,
+            "writing (s)": writing,
+            "file (MB)": path.stat().st_size / 1e6,
+            "opening (s)": timed(open_and_draw, 3)[1],
+        }
+
+
 def direction(data: Path | None) -> Iterator[Row]:
     if data:
         links = hb.read(data / "polblogs.edgelist", directed=True).largest_component(strong=True)
@@ -107,5 +132,5 @@ def layers(_: Any) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    parts = (new_points, neighbours, pictures, direction, layers)
+    parts = (new_points, neighbours, pictures, explorer, direction, layers)
     report(__doc__, {part.__name__: part for part in parts}, "torch", "scikit-learn")

@@ -5,6 +5,7 @@ from . import nn
 from .recipes import embed
 from .embedding import Embedding
 from .saving import load
+from ._result.explorer import Explorer
 from .alignment import align
 from ._embed_hierarchy import embed_hierarchy
 from .hierarchy import Hierarchy
@@ -80,6 +81,7 @@ __all__ = [
     "Ellipsoid",
     "Embedder",
     "Embedding",
+    "Explorer",
     "Geometry",
     "Hierarchy",
     "HyperbolicVoronoi",

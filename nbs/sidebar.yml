@@ -55,9 +55,7 @@ website:
           - results/queries.ipynb
           - results/study.ipynb
           - results/fairness.ipynb
-          - results/comparison.ipynb
-          - results/reading.ipynb
-          - results/pairwise.ipynb
+          - results/speed.ipynb
       - section: Reference
         contents:
           - reference.ipynb

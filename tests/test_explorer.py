@@ -1,11 +1,14 @@
-"""The explorer, driven in a real browser."""
+"""The explorer and the book's live figure, driven in a real browser."""
 
+import json
+import re
 import shutil
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import ROOT
 from playwright.sync_api import sync_playwright
 
 import hilbert_nbdev as hb
@@ -160,3 +163,18 @@ def test_it_shows_inside_a_notebook(browser):
     page.set_content(hb.embed([3, 4, 5], dim=2).explore()._repr_html_())
     page.frame_locator("iframe").locator("body[data-ready]").wait_for()
     assert page.frame_locator("iframe").locator("#found").inner_text().startswith("Click a point")
+
+
+def test_the_live_figure_gives_hilbert_distance(browser):
+    cells = json.loads((ROOT / "nbs/geometry/simplex.ipynb").read_text("utf-8"))["cells"]
+    page = browser.new_page()
+    page.set_content(
+        re.search(r"(?s)<figure.*</script>", "".join(line for cell in cells for line in cell["source"]))[0]
+    )
+    page.get_by_text(f"= {np.log(2 * 1.6):.3f}").wait_for()
+    box = page.locator("svg > polygon").first.bounding_box()
+    page.locator(".point circle[r='3']").last.hover()
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    expected = hb.hilbert_distance([2, 1, 1], [1, 1, 2])
+    assert float(page.inner_text("output").split()[-1]) == pytest.approx(expected, abs=0.03)
