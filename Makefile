@@ -51,7 +51,6 @@ docs readme: export PYTHONPATH := $(CURDIR)
 docs: needs-quarto .venv/.dev
 	rm -rf _proc
 	$(WITH_QUARTO) $(BIN)/nbdev-docs
-	MPLBACKEND=agg $(BIN)/python -m hilbert_nbdev._cli.demo _docs/demo
 	$(BIN)/python .ci/check_site.py _docs
 
 preview: docs

@@ -17,7 +17,7 @@ setup(
     install_requires=settings["requirements"].split(),
     extras_require={
         extra: settings[f"{extra}_requirements"].split()
-        for extra in ("biom", "nexus", "obo", "skbio", "dask", "search", "dev", "bench")
+        for extra in ("explore", "biom", "nexus", "obo", "skbio", "dask", "search", "dev", "bench")
     },
     entry_points={"console_scripts": settings["console_scripts"].split()},
     packages=find_packages(include=["hilbert_nbdev*"]),

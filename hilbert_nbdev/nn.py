@@ -199,7 +199,7 @@ class EmbeddingTable(torch.nn.Module):
             self.weight if indices is None else torch.nn.functional.embedding(indices, self.weight)
         )
 
-# %% ../nbs/nn.ipynb #a07bf1af
+# %% ../nbs/nn.ipynb #0037a1da
 class Distance(_InGeometry):
     """The distance from each point of `x` to the matching one of `y`. Leading axes broadcast.
 
@@ -243,7 +243,7 @@ class Distance(_InGeometry):
         if not self._is_annealing():
             return self._space.distance(x, y)
         softness, gaps = 0.01 ** (self.steps_taken / self.anneal), x - y
-        self.steps_taken += 1
+        self.steps_taken.add_(1)
         rounded = (centre(gaps) if self._space.model == "simplex" else gaps).norm(dim=-1)
         return softness * rounded + (1 - softness) * self._space.distance(x, y)
 

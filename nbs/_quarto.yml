@@ -1,5 +1,8 @@
 project:
   type: website
+  # The tutorial on the explorer shows this page.
+  pre-render: python -m hilbert_nbdev._cli.demo demo
+  resources: [demo/les_miserables.html]
 
 format:
   html:

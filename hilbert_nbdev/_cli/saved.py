@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['read_data', 'load_points', 'spelled_labels', 'neighbors', 'plot']
 
-# %% ../../nbs/cli/saved.ipynb #0301881b
+# %% ../../nbs/cli/saved.ipynb #661be39d
 import json
 import sys
 from collections.abc import Hashable
 from functools import partial
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, cast, get_args
 
 import hilbert_nbdev as hb
 from .._base.arguments import Unsaid, one_of
@@ -72,7 +72,7 @@ def _column(path: str, name: str | None, encoding: str | None = None) -> Any:
 
     return read_metadata(path, [name] if name else None, encoding, most=1).iloc[:, 0].dropna()
 
-# %% ../../nbs/cli/saved.ipynb #01adbd91
+# %% ../../nbs/cli/saved.ipynb #09ba706f
 _View: TypeAlias = Literal[
     "plane", "triangle", "normed", "simplex", "shepard", "distortion", "error-by-distance", "history"
 ]
@@ -107,7 +107,9 @@ def plot(
             raise InputError("--color needs a graph as --data, or a table as --attributes.")
         labels = spelled_labels(fit, options["labels"]) if "labels" in options else []
         return save_figure(
-            partial(fit.plot, labels=labels, graph=graph, color=color, view=view, **marks), output, (6.5, 5.5)
+            partial(fit.plot, labels=labels, graph=graph, color=color, view=cast(Any, view), **marks),
+            output,
+            (6.5, 5.5),
         )
     if attributes or {"color", "labels"} & set(options):
         raise InputError(f"Colours and labels apply to the plane and the triangle, not to --view {view}.")

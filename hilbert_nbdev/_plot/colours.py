@@ -60,7 +60,7 @@ def colour_values(
         raise InputError(f"{what} needs one value for each of the {len(labels)} points.")
     return pd.Series(color.tolist() if hasattr(color, "tolist") else list(color), name=name)
 
-# %% ../../nbs/plot/colours.ipynb #4086cf4f
+# %% ../../nbs/plot/colours.ipynb #70f38a01
 _PALETTE = [*_COLOURS, "#882255", "#999933"]
 _PALETTE += [to_hex(0.5 + 0.5 * colour) for colour in to_rgba_array(_PALETTE)[:, :3]]
 _GREY = "0.7"
@@ -123,7 +123,12 @@ def scatter(
             else colormaps[palette or "viridis"]
         )
         dots = ax.scatter(
-            *points.T, c=values, cmap=scale.with_extremes(bad=_GREY), plotnonfinite=True, **style
+            points[:, 0],
+            points[:, 1],
+            c=values,
+            cmap=scale.with_extremes(bad=_GREY),
+            plotnonfinite=True,
+            **style,
         )
         ax.figure.colorbar(dots, ax=ax, shrink=0.8).set_label(title, parse_math=False)
         return []

@@ -38,7 +38,7 @@ from ..geometry._spaces.frames import frame_of
 
 MOST_POINTS, MOST_LINKS = 100_000, 50_000
 
-# %% ../../nbs/plot/explorer.ipynb #3db23397
+# %% ../../nbs/plot/explorer.ipynb #689abe69
 def _faithfulness(fit: Record, picture: Picture, found: Integers) -> str:
     whole, sample = picture.frame.flat(fit.coords), np.arange(0, len(fit), 1 + len(fit) // 300)
     kept = picture.flat.var(0).sum() / (whole.var(0).sum() or 1)
@@ -60,7 +60,7 @@ def _digits(values: Floats) -> Any:
     finite = np.where(np.isfinite(values), values, 0)
     power = 10.0 ** (3 - np.floor(np.log10(np.where(finite > 0, finite, 1))))
     short = np.where(power < 1, np.rint(finite * power) * np.rint(1 / power), np.rint(finite * power) / power)
-    return np.where(np.isfinite(values), short, None).tolist()  # type: ignore[call-overload]
+    return np.where(np.isfinite(values), short, np.array(None)).tolist()
 
 
 def _views(fit: Record, picture: Picture) -> dict[str, Any]:
@@ -122,7 +122,7 @@ def _columns(fit: Record, color: Any, metadata: Any, attributes: Any, dataset: D
     plain = pd.Series([_COLOURS[0]] * len(fit))
     return [colour_values(color, fit.labels, {}), *columns] if color is not None else columns or [plain]
 
-# %% ../../nbs/plot/explorer.ipynb #158b773f
+# %% ../../nbs/plot/explorer.ipynb #74cd3dfa
 def _sample(fit: Record, rows: Integers) -> Record:
     return replace(
         fit,
@@ -149,7 +149,7 @@ def explore(
 ) -> str:
     optional_module("bokeh", "explore")
     target, remarks, dataset = (
-        path and checked_output(path, (".html", ".htm")),
+        None if path is None else checked_output(path, (".html", ".htm")),
         list[str](),
         fitted_data(whole, data),
     )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['nearest_of_all', 'fitted_data', 'true_distances', 'ball_shapes']
 
-# %% ../../nbs/plot/neighbourhoods.ipynb #1edd6a9e
+# %% ../../nbs/plot/neighbourhoods.ipynb #176bd5d0
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -20,7 +20,7 @@ from .._result.record import Record
 from ..data._given import as_fitted
 from ..data._graphs import Edges
 from ..data._kinds.form import Request
-from ..data._matrices import positions
+from ..data._matrices import is_sparse, positions
 from ..data._sources.matrix import MOST_DENSE
 from ..data._sources.source import NEAREST, Access, row_slices
 from ..data._sources.streamed import ArrayRows
@@ -43,7 +43,7 @@ def nearest_of_all(fit: Record) -> tuple[Integers, Floats]:
         list(pool.map(search, row_slices(len(fit), len(fit), 2**18)))
     return found, distances
 
-# %% ../../nbs/plot/neighbourhoods.ipynb #acc16b59
+# %% ../../nbs/plot/neighbourhoods.ipynb #dc791d25
 def fitted_data(fit: Record, data: Any) -> Dataset | None:
     origin, kept = fit._origin, fit._kept
     if data is not None:
@@ -54,7 +54,7 @@ def fitted_data(fit: Record, data: Any) -> Dataset | None:
         table: Dataset = table_like(fit, kept.values)
         table.labels = table._form.labels = fit.labels
         return table
-    if not sparse.issparse(kept.values):
+    if not is_sparse(kept.values):
         return Dataset(kept.values, "distances", fit.labels)
     cells = kept.values.tocoo()
     weights = 1 / cells.data.clip(1e-300) if origin.edge_weights == "strength" else cells.data
@@ -74,9 +74,11 @@ def true_distances(fit: Record, dataset: Dataset, found: Integers) -> Floats:
             [form.metric(rows[[node]], rows[own])[0] for node, own in zip(nodes, nodes[found], strict=True)]
         )
     request = Request(False, fit._origin.directed or not form.edges, fit._origin.edge_weights)
-    source = form.sampled(request) if form.edges or form.is_large(request) else ArrayRows(dataset.distances())
+    source: Any = (
+        form.sampled(request) if form.edges or form.is_large(request) else ArrayRows(dataset.distances())
+    )
     if source.access == Access.PAIRS:
-        places = sparse.csr_array(
+        places: Any = sparse.csr_array(
             (np.arange(1, len(source.cells.rows) + 1), source.cells[:2]), (source.n,) * 2
         )
         return np.asarray(np.r_[np.nan, source.cells.values][places[nodes[:, None], nodes[found]].toarray()])

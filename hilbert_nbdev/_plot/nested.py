@@ -24,7 +24,7 @@ from ..figures import _COLOURS, in_normed_plane
 from ..fit._losses.links import OBJECTIVES
 from ..geometry._arrays import Floats, Integers, log_softmax
 
-# %% ../../nbs/plot/nested.ipynb #e5dbab07
+# %% ../../nbs/plot/nested.ipynb #8c5d72c7
 _TURN = np.radians(np.arange(0, 360, 5))
 _RAYS = np.c_[np.cos(_TURN), np.sin(_TURN)]
 
@@ -39,7 +39,7 @@ def _outlines(fit: Record, radii: Floats) -> Floats:
             np.c_[np.cos(heading), np.sin(heading)] * ((inner + outer) / 2)[:, None],
             (outer - inner) / 2,
         )
-        return centres[:, None] + sizes[:, None, None] * _RAYS
+        return np.asarray(centres[:, None] + sizes[:, None, None] * _RAYS)
     rays = _RAYS @ in_normed_plane(np.eye(3)).T if geometry.model == "simplex" else _RAYS
     if geometry.symmetric:
         lengths = geometry.distance(rays, 0 * rays)

@@ -128,7 +128,7 @@ def _after_the_steps(fit: Record, kept: Kept, values: Any) -> Any:
         values = transformed(values, (step,))
     return values
 
-# %% ../../nbs/result/arrivals.ipynb #2ec573f1
+# %% ../../nbs/result/arrivals.ipynb #c1399d49
 def _joined(kept: Kept, rows: Any, columns: Any, lengths: Floats, size: int) -> sparse.csr_array:
     old, is_new = kept.values.tocoo(), np.maximum(rows, columns) >= kept.values.shape[0]
     ends = (np.r_[old.row, rows[is_new]], np.r_[old.col, columns[is_new]])
@@ -176,7 +176,7 @@ def _edges_in(given: Any) -> Edges:
     if not isinstance(given, Dataset):
         return as_edges(given)
     form: Any = given._form
-    return form.edges or Edges(form.labels, *form._cells[:3], False)  # type: ignore[misc]
+    return form.edges or Edges(form.labels, form._cells.rows, form._cells.columns, form._cells.values, False)
 
 
 def _completed(fit: Record, kept: Kept, new: Arrivals) -> Arrivals:
@@ -210,7 +210,7 @@ def _onwards(paths: Paths, links: Known, n: int) -> Known:
     row[links.columns] = links.values
     return _finite(row)
 
-# %% ../../nbs/result/arrivals.ipynb #fb5bc20b
+# %% ../../nbs/result/arrivals.ipynb #e657d50c
 def _needed(fit: Record) -> Kept:
     if fit._kept is None:
         raise InputError(
@@ -248,12 +248,12 @@ def _from_distances(fit: Record, given: Any, incoming: Any, kind: str) -> Arriva
 
 
 def arrivals(fit: Record, given: Any, incoming: Any, kind: str) -> Arrivals:
-    own = fit._origin.kind
+    own: Any = fit._origin.kind
     one_of("kind", kind, get_args(Kind))
     if isinstance(given, str | os.PathLike):
         given = as_dataset(
             read(given, kind=own, directed=fit._origin.directed and own == "graph"), None, None, None
-        )  # type: ignore[arg-type]
+        )
     if isinstance(given, Dataset):
         kind = given.kind
     elif kind == "distances" and incoming is None:

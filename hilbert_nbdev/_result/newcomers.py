@@ -83,7 +83,7 @@ def place_all(
         raise DivergenceError(f"Some new points could not be placed. {errors[0]}")
     return [point for start in batches for point in done[start]["coords"]]
 
-# %% ../../nbs/result/newcomers.ipynb #9f425991
+# %% ../../nbs/result/newcomers.ipynb #d51e360d
 def transform(
     fit: Record,
     new: Arrivals,
@@ -105,7 +105,7 @@ def transform(
         if knots := fit._origin.knots:
             row = (row[0]._replace(values=as_distances(row[0].values, knots)), NOTHING)
         if are_distances:
-            nearby[number] = Known(*(part[nearest(row[0].values, 5)] for part in row[0]))
+            nearby[number] = Known._make(part[nearest(row[0].values, 5)] for part in row[0])
         targets = _neighbours if fit._loss.is_contrastive else _chances
         waiting[number] = (targets(fit, row[0], kind), NOTHING) if fit._loss.is_softmax else row
     loss = LOSSES["stress"] if fit._loss.is_ordinal else fit._loss

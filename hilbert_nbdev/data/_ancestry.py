@@ -66,7 +66,7 @@ def _union(*runs: Integers) -> Integers:
     is_first = np.concatenate([[True], firsts[1:] > stops[:-1]])[: len(firsts)]
     return np.column_stack([firsts[is_first], stops[np.roll(is_first, -1)]])
 
-# %% ../../nbs/data/ancestry.ipynb #fd7ff2ff
+# %% ../../nbs/data/ancestry.ipynb #6e7e5e89
 MOST_NODES, MOST_RUNS = 10**7, 5 * 10**7
 
 
@@ -81,7 +81,9 @@ class Ancestry(NamedTuple):
 
     def ancestors(self, node: int) -> Integers:
         firsts, stops = self.runs[self.starts[node] : self.starts[node + 1]].T
-        return np.repeat(stops - np.cumsum(stops - firsts), stops - firsts) + np.arange(self.counts[node])
+        return np.asarray(
+            np.repeat(stops - np.cumsum(stops - firsts), stops - firsts) + np.arange(self.counts[node])
+        )
 
     def descendant_counts(self) -> Integers:
         opened, closed = (np.bincount(ends, minlength=len(self.starts)) for ends in self.runs.T)
@@ -92,7 +94,7 @@ def _ancestry(starts: Integers, runs: Integers, children: Integers, parents: Int
     n, lengths = len(starts) - 1, np.r_[0, np.cumsum(runs[:, 1] - runs[:, 0])]
     direct = sparse.csr_array((np.ones(len(children)), (children, parents)), shape=(n, n))
     arrays = (starts, runs, np.diff(lengths[starts]), direct.indptr, direct.indices)
-    return Ancestry(*(np.ascontiguousarray(each, np.int32) for each in arrays))
+    return Ancestry._make(np.ascontiguousarray(each, np.int32) for each in arrays)
 
 
 class Closure(NamedTuple):

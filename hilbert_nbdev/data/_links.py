@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['AnyLinks', 'as_links']
 
-# %% ../../nbs/data/links.ipynb #9a4e75f3
+# %% ../../nbs/data/links.ipynb #4a11825a
 import os
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import networkx as nx
 import numpy as np
@@ -21,7 +21,7 @@ from ._graphs import Edges, from_pairs, from_taxonomy
 from .dataset import Dataset
 from ..errors import InputError
 
-# %% ../../nbs/data/links.ipynb #203bcbcb
+# %% ../../nbs/data/links.ipynb #0232f108
 AnyLinks: TypeAlias = "Iterable[Any] | str | os.PathLike[str] | Dataset"  # graphs and tables are iterable
 
 
@@ -45,7 +45,7 @@ def _checked(links: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
     for link in links:
         if isinstance(link, str | bytes | Set | Mapping) or not hasattr(link, "__len__") or len(link) != 2:
             raise InputError(f"A link is a pair (child, parent), not {link!r}.")
-        child, parents = link
+        child, parents = cast(tuple[Any, Any], link)
         if pd.isna(child) is True:
             raise InputError(f"The link {link!r} has no child.")
         for parent in (parents or [None]) if isinstance(parents, list | set) else [parents]:

@@ -45,7 +45,7 @@ def _schedule(settings: Settings, count: int) -> Iterator[Step]:
 def _for_open_links(settings: Settings) -> Settings:
     return settings._replace(near=0, hard_from=math.inf, negative_weight=0.1)
 
-# %% ../../nbs/fit/hierarchy.ipynb #88faa8d6
+# %% ../../nbs/fit/hierarchy.ipynb #bb222fff
 _SLACK = 1e-6  # so that rounding cannot undo a link
 
 
@@ -60,7 +60,7 @@ def _holding_children(radii: Floats, closure: Closure, paired: Paired) -> Floats
 def _reaching_ancestors(ancestry: Ancestry, numbers: Integers, paired: Paired) -> Floats:
     rows = np.argsort(numbers)
     ancestors = ((row, rows[ancestry.ancestors(number)]) for row, number in enumerate(numbers))
-    return (
+    return np.asarray(
         np.array([paired.distances(np.full(len(own), row), own).max(initial=0) for row, own in ancestors])
         + _SLACK
     )

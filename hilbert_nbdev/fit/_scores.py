@@ -45,7 +45,7 @@ def _precisions(
         if stop > start
     ]
 
-# %% ../../nbs/fit/scores.ipynb #c5d2cc99
+# %% ../../nbs/fit/scores.ipynb #d2ff1a87
 def modelled(
     problem: Problem, solution: Solution, to_score: bool, blocks: Iterable[Block] | None = None
 ) -> Iterator[tuple[Floats, Block]]:
@@ -88,7 +88,7 @@ def measure(
     with ThreadPoolExecutor(threads) as pool:
         each: Any = pool.map if min(threads, len(groups)) > 1 else map
         parts = list(each(partial(_totals, problem, solution), groups))
-    totals = {name: sum(part[name] for part in parts) for name in parts[0]}
+    totals = {name: np.sum([part[name] for part in parts], 0) for name in parts[0]}
     return {
         name: float(total / (count or np.inf))
         for name, (total, count) in totals.items()

@@ -59,7 +59,7 @@ def _place(
                 waiting.append((child, node, motion @ np.array([[cos * rise, sin], [-sin * rise, cos]])))
     return places
 
-# %% ../../nbs/geometry/trees.ipynb #e24c3040
+# %% ../../nbs/geometry/trees.ipynb #d8ad8e1e
 def _around(points: Any, middle: tuple[Decimal, Decimal], digits: int) -> Floats:
     "The Möbius map (z - m) / (1 - m* z), which takes `middle` to the origin."
     with localcontext(_context(digits)):
@@ -193,7 +193,7 @@ class TreeEmbedding:
         chords = np.reshape([klein[a] + along * (klein[b] - klein[a]) for a, b in self._edges], (-1, 41, 2))
         arcs = chords / (1 + np.sqrt((1 - (chords**2).sum(-1, keepdims=True)).clip(0)))
         ax.plot(*arcs.T, color="0.5", linewidth=0.8)
-        ax.scatter(*np.array(list(places.values())).T, s=14, zorder=3)
+        ax.plot(*np.array(list(places.values())).T, "o", markersize=4)
         for node in {center}.union(*(edge for edge in self._edges if center in edge)) if labels else ():
             ax.annotate(str(node), tuple(places[node]), (4, 4), textcoords="offset points", parse_math=False)
         ax.set(aspect="equal", xlim=(-1.05, 1.05), ylim=(-1.05, 1.05))

@@ -79,7 +79,7 @@ def _body(file: Opened) -> tuple[list[Row], tuple[int, int]]:
         )
     return rows, (0, 1)
 
-# %% ../../../nbs/data/formats/parents.ipynb #e9d5f106
+# %% ../../../nbs/data/formats/parents.ipynb #953ce573
 def _meant(parent: str, children: set[str], line: int) -> str | None:
     if parent in children:
         return parent
@@ -96,7 +96,7 @@ def _meant(parent: str, children: set[str], line: int) -> str | None:
 
 def _read_list(file: Opened) -> Edges:
     rows, ends = _body(file)
-    links = [(line, *(cells[c] if c < len(cells) else "" for c in ends)) for line, cells in rows]
+    links: list[Any] = [(line, *(cells[c] if c < len(cells) else "" for c in ends)) for line, cells in rows]
     children = {child for _, child, _ in links}
     if "" in children:
         raise InputError(

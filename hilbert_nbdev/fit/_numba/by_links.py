@@ -46,7 +46,7 @@ from hilbert_nbdev.fit._numba.partners import (
 from ...geometry._arrays import Floats, Integers
 from ...geometry._spaces.registry import Space
 
-# %% ../../../nbs/fit/numba/by_links.ipynb #8a240b13
+# %% ../../../nbs/fit/numba/by_links.ipynb #f421afbd
 class Step(NamedTuple):
     rate: float
     temperature: float  # of the loss
@@ -68,7 +68,7 @@ class _Task(NamedTuple):
 
 class _Nodes(NamedTuple):
     places: Singles  # a row for each node, padded to whole runs of 16
-    hard: Integers  # (nodes, 16)
+    hard: Any  # int32, (nodes, 16)
     multipliers: Singles
 
 

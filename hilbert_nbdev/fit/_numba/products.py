@@ -19,7 +19,7 @@ from ...geometry._arrays import Floats, Integers
 from ...geometry._spaces.products import scales_of
 from ...geometry._spaces.registry import Space
 
-# %% ../../../nbs/fit/numba/products.ipynb #ae6d0c98
+# %% ../../../nbs/fit/numba/products.ipynb #70ac97b8
 class Factors(NamedTuple):
     layout: Integers  # a row for each factor, and one for the ends; with the columns named below
     scales: Floats
@@ -36,7 +36,7 @@ def _onwards(lanes: Singles | None, row: int) -> Any:
     raise NotImplementedError("It exists only inside compiled code.")
 
 
-@overload(_onwards, jit_options={"forceinline": True, "_nrt": False})  # type: ignore[untyped-decorator]
+@overload(_onwards, jit_options={"forceinline": True, "_nrt": False})
 def _for_each_kind(lanes, row):  # type: ignore[no-untyped-def]
     if isinstance(lanes, types.NoneType):
         return lambda lanes, row: (None,)

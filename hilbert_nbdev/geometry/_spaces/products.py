@@ -92,16 +92,16 @@ def _space_of(factors: tuple[Factor, ...]) -> Space:
         factors=factors,
     )
 
-# %% ../../../nbs/geometry/spaces/products.ipynb #b04fbc70
+# %% ../../../nbs/geometry/spaces/products.ipynb #2d6cd598
 def product_of(parts: Iterable[tuple[object, object]]) -> Space:
     factors: list[Factor] = []
     for name, dim in parts:
         space = GEOMETRIES[one_of("factor", name, GEOMETRIES)]
-        starts = (factors[-1].parameters.stop, factors[-1].coordinates.stop) if factors else (0, 0)
+        first, start = (factors[-1].parameters.stop, factors[-1].coordinates.stop) if factors else (0, 0)
         if is_sized := space.has_scale and any(factor.space.has_scale for factor in factors):
             space = replace(space, max_radius=space.max_radius * 2 / 3)
         factors.append(
-            Factor(space, whole_number(f"The dimension of {name}", dim, least=1), *starts, is_sized)
+            Factor(space, whole_number(f"The dimension of {name}", dim, least=1), first, start, is_sized)
         )
     if len(factors) < 2:
         raise InputError("A product needs two factors or more. For one, give the geometry's name and dim.")
@@ -137,7 +137,7 @@ def candidates(geometries: Iterable[object] | None, dim: int) -> list[str]:
     ]
     return list(dict.fromkeys(product_of(parts).name for parts in found))
 
-# %% ../../../nbs/geometry/spaces/products.ipynb #1488f73e
+# %% ../../../nbs/geometry/spaces/products.ipynb #88db63eb
 def with_scales(geometry: Space, scales: Array) -> Space:
     if not any(factor.is_sized for factor in geometry.factors):
         return geometry
@@ -149,8 +149,8 @@ def scales_of(geometry: Space, scale: float, coords: Floats | None = None) -> Fl
     "The first is `scale`. The rest are those of `coords` or, without any, those that the chart writes."
     sized = (factor for factor in geometry.factors if factor.is_sized)
     if coords is None:
-        return scale * np.array([1, *(factor.ratio or 1 for factor in sized)], float)
-    return scale * np.array([1, *(np.median(own_part(f._replace(ratio=None), coords)[1]) for f in sized)])
+        return np.array([scale, *(scale * (factor.ratio or 1) for factor in sized)], float)
+    return np.array([scale, *(scale * np.median(own_part(f._replace(ratio=None), coords)[1]) for f in sized)])
 
 
 def sized_like(geometry: Space, coords: Floats) -> Space:
