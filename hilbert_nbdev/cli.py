@@ -69,7 +69,7 @@ def _embed(
     if output is None and not json:
         print("To keep the coordinates, add -o FILE.csv.", file=sys.stderr)
 
-# %% ../nbs/cli.ipynb #803d74e4
+# %% ../nbs/cli.ipynb #3bd250e1
 def _words(given: list[str]) -> list[Any]:
     words = " ".join(given).replace(" x ", "x").replace(",", " ").split()
     return [int(word) if re.fullmatch(r"-?[0-9]+", word) else word for word in words]
@@ -95,7 +95,7 @@ def _compare(file: str, plot: str | None = None, best: str | None = None, **opti
 
         save_figure(result.plot, plot)
     if not as_json:
-        return print(result, flush=True)
+        return print(with_flags(result), flush=True)
     print(
         dumps(as_object(result.best) | {"verdict": result.verdict, "table": as_rows(result.table)}),
         flush=True,

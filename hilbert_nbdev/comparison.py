@@ -221,7 +221,7 @@ def _settings(shared: _Shared, share: float) -> Record:
     settings = {"data": data, "loss": shared.problem.loss.name, "effort": shared.effort, "holdout": share}
     return settings | own | {name: value for name, value in optional.items() if value}
 
-# %% ../nbs/comparison.ipynb #f4197887
+# %% ../nbs/comparison.ipynb #4e6e3b17
 def compare(
     data: Data,
     geometries: AnyGeometry | Iterable[AnyGeometry] | None = None,
@@ -364,7 +364,7 @@ def compare(
     pairs = (known_share(whole.problem) or 1) * n * (n - 1) / (1 if source.directed else 2)
     judged = _verdict.judged_fits(table, n, pairs)
     for winner in (
-        _verdict.standings(table if judged.empty else judged, list(blank)[-1], exact)
+        _verdict.standings(table if (judged.error != "").all() else judged, list(blank)[-1], exact)
         .head(1)
         .to_dict("records")
     ):

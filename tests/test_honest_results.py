@@ -68,6 +68,7 @@ def test_too_many_numbers_name_no_winner():
     data = hb.Dataset(COUNTS, "compositions", metric="braycurtis")
     alone, both = (hb.compare(data, ["l1", "hilbert"], dims, seeds=1, jobs=1) for dims in (10, [2, 10]))
     assert alone.verdict.startswith("No winner is named in dimension 10: 200 numbers for 190 pairs")
+    assert "100 numbers" in hb.compare(data, ["l1"], [5, 10], seeds=1, jobs=1).verdict
     assert both.best.dim == 2 and "exact" not in both.verdict and "braycurtis" in repr(both)
     assert (
         "fits best: held-out" in hb.compare(data, ["l1", "hilbert"], 10, seeds=1, jobs=1, holdout=0.2).verdict

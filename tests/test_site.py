@@ -53,10 +53,7 @@ def test_the_reference_is_up_to_date():
 def test_the_reference_shows_types_choices_defaults_results_and_examples():
     text = reference.entry("ball", hb.ball, {})
     assert "hb.ball(center, radius, distance='hilbert', domain=None)" in text
-    assert (
-        "`distance`: `'hilbert' | 'funk' | 'reverse_funk' | 'aitchison'`, default `'hilbert'`\n:   `hilbert`, "
-        in text
-    )
+    assert "`'hilbert' | 'funk' | 'reverse_funk' | 'aitchison'`, default `'hilbert'`\n:   `hilbert`, " in text
     assert "**Returns** `Floats`\n:   A corner in each row" in text and ">>> hexagon = hb.ball(" in text
     assert "(geometry/balls.ipynb)" in text
 

@@ -122,7 +122,7 @@ def _columns(fit: Record, color: Any, metadata: Any, attributes: Any, dataset: D
     plain = pd.Series([_COLOURS[0]] * len(fit))
     return [colour_values(color, fit.labels, {}), *columns] if color is not None else columns or [plain]
 
-# %% ../../nbs/plot/explorer.ipynb #74cd3dfa
+# %% ../../nbs/plot/explorer.ipynb #ccf1838a
 def _sample(fit: Record, rows: Integers) -> Record:
     return replace(
         fit,
@@ -158,10 +158,9 @@ def explore(
     ends, attributes, _ = _graph_of(whole, dataset if dataset and dataset._form.edges else None)
     if nesting:
         ends, (branches, sizes) = nesting.links, _branches(nesting.links, len(whole))
-        attributes = {
-            row: {"branch": None if own < 0 else own + 1, "descendants": size}
-            for row, (own, size) in enumerate(zip(branches, sizes, strict=True))
-        }
+        heads = {own: str(whole.labels[row]) for row in sizes.argsort() if (own := branches[row]) >= 0}
+        pairs = zip(whole.labels, branches, sizes, strict=True)
+        attributes = {label: {"branch": heads.get(own), "descendants": size} for label, own, size in pairs}
     elif data is None and not whole._origin.directed:  # the kept graph lists each link both ways
         attributes = {label: {"degree": own["degree"] // 2} for label, own in attributes.items()}
         ends = ends[ends[:, 0] < ends[:, 1]]

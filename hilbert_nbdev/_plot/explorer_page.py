@@ -14,8 +14,8 @@ from typing import Any
 
 from .._base.arguments import optional_module
 
-# %% ../../nbs/plot/explorer_page.ipynb #451914b4
-def _figure(n: int) -> Any:
+# %% ../../nbs/plot/explorer_page.ipynb #6fcc667a
+def _figure(n: int, links: int) -> Any:
     plotting, models = (optional_module(f"bokeh.{name}", "explore") for name in ("plotting", "models"))
     figure = plotting.figure(
         name="figure",
@@ -32,10 +32,16 @@ def _figure(n: int) -> Any:
 
     frame = figure.multi_line("x", "y", source=layer("frame", "x y"), color="#444")
     figure.segment(
-        "x", "y", "u", "v", source=layer("links", "x y u v"), color="#777", alpha=min(0.6, 9 / n**0.5)
+        "x",
+        "y",
+        "u",
+        "v",
+        source=layer("links", "x y u v"),
+        color="#777",
+        alpha=min(0.6, 10 / (1 + links) ** 0.5),
     )
     figure.patches("x", "y", source=layer("groups", "x y colour"), color="colour", fill_alpha=0.12)
-    size = max(2, min(9, 130 / n**0.4))
+    size = max(2, min(9, 90 / n**0.4))
     points = figure.scatter(
         "x", "y", source=layer("points", "x y colour label value"), color="colour", size=size, line_width=0
     )
@@ -44,19 +50,29 @@ def _figure(n: int) -> Any:
         x=[0], y=[0], colour=["white"], label=[""], value=[""]
     )  # for a first range
     arrows = layer("arrows", "x y u v label angle")
-    figure.segment("x", "y", "u", "v", source=arrows, color="black")
+    shafts = figure.segment("x", "y", "u", "v", source=arrows, color="black")
     figure.scatter("u", "v", source=arrows, marker="triangle", angle="angle", color="black", size=8)
     figure.text("u", "v", "label", source=arrows, text_font_size="13px", x_offset=5)
-    figure.patches("x", "y", source=layer("ball", "x y"), color="#0072B2", fill_alpha=0.1)
+    figure.patches("x", "y", source=layer("ball", "x y"), color="#0072B2", fill_alpha=0.1, line_width=2)
     lit = layer("lit", "x y label colour")
     figure.scatter("x", "y", source=lit, size=size + 6, fill_color=None, line_color="colour", line_width=2)
-    figure.text("x", "y", "label", source=lit, text_font_size="12px", x_offset=8, y_offset=-4)
+    figure.text(
+        "x",
+        "y",
+        "label",
+        source=lit,
+        text_font_size="12px",
+        x_offset=8,
+        y_offset=-4,
+        background_fill_color="#fffb",
+    )
     hover = models.HoverTool(renderers=[points], tooltips="<b>@label</b> @value", limit=3)
     figure.add_tools(hover, models.TapTool(renderers=[points]))
-    figure.x_range.renderers = figure.y_range.renderers = [points, frame]
+    figure.x_range.renderers = figure.y_range.renderers = [points, frame, shafts]
+    figure.x_range.range_padding = figure.y_range.range_padding = 0.15
     return figure
 
-# %% ../../nbs/plot/explorer_page.ipynb #9c87e06a
+# %% ../../nbs/plot/explorer_page.ipynb #b5e0e8b4
 _SCRIPT = """
 const $ = id => document.getElementById(id);
 const add = (to, tag, text = "") => Object.assign(to.appendChild(document.createElement(tag)), {textContent: text});
@@ -116,12 +132,12 @@ function light(rows, shade) {
 function choose(i) {
   if ((chosen = i) === null) return search();
   const near = D.nearest[i].map((j, k) => [j, D.modelled[i][k], D.true?.[i][k]]).filter(([j]) => j >= 0);
-  const above = new Set(D.parents?.[i]);
+  const above = new Set(D.parents?.[i]), width = D.true ? 3 : 2;
   for (const j of above) D.parents[j].forEach(k => above.add(k));
   $("found").replaceChildren();
   add($("found"), "h2", D.labels[i]);
   if (above.size) list(["Ancestors"], [...above].map(j => [j]));
-  list(["Nearest", "modelled", "true"], near);
+  list(["Nearest", "modelled", "true"].slice(0, width), near.map(cells => cells.slice(0, width)));
   light([i, ...D.parents ? above : near.map(([j]) => j)], j => j == i ? "black" : "#D55E00");
   const shape = D.shapes[D.shapes.length > 1 ? i : 0] ?? [], first = D.squeeze ? Math.atan2(D.y[i], D.x[i]) : 0;
   const [x, y] = columns(shape.map((reach, k) => {
@@ -158,7 +174,7 @@ draw();
 document.body.dataset.ready = true;
 """  # noqa: E501
 
-# %% ../../nbs/plot/explorer_page.ipynb #87ca267f
+# %% ../../nbs/plot/explorer_page.ipynb #a6ed4749
 _STYLE = """
 body { margin: 0 0.8rem; font: 14px system-ui, sans-serif; color: #222; background: white;
   display: grid; grid-template: auto minmax(20rem, 1fr) / minmax(0, 1fr) 17rem; gap: 0 1rem; height: 100vh; }
@@ -178,7 +194,9 @@ _POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-s
 
 
 def page(title: str, remarks: list[str], data: dict[str, Any]) -> str:
-    figure = optional_module("bokeh.embed", "explore").json_item(_figure(len(data["labels"])))
+    figure = optional_module("bokeh.embed", "explore").json_item(
+        _figure(len(data["labels"]), len(data["links"][0]))
+    )
     library = optional_module("bokeh.resources", "explore").Resources(
         "inline", components=["bokeh"], log_level="warn"
     )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['named_points', 'plot_points']
 
-# %% ../../nbs/plot/points.ipynb #d2c13df8
+# %% ../../nbs/plot/points.ipynb #1eff47ca
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -13,6 +13,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.patheffects import withStroke
 
 from .._base.arguments import one_of
 from .colours import PLAIN, Marks, colour_values, scatter
@@ -60,11 +61,11 @@ def _graph_of(embedding: Record, graph: Any) -> tuple[Integers, dict[Hashable, d
     own = ({"degree": degrees[node]} | (edges.attributes[node] if edges.attributes else {}) for node in nodes)
     return ends[(ends >= 0).all(1)], dict(zip(embedding.labels, own, strict=True)), edges.directed
 
-# %% ../../nbs/plot/points.ipynb #31f10f37
+# %% ../../nbs/plot/points.ipynb #b49acc5f
 def _draw_edges(ax: Axes, lines: Floats, is_directed: bool, is_large: bool) -> None:
     alpha, width = (
-        np.clip(9 / (len(lines) + 1) ** 0.5, 0.04, 0.6),
-        np.clip(20 / (len(lines) + 1) ** 0.5, 0.25, 0.7),
+        np.clip(9 / (len(lines) + 1) ** 0.5, 0.1, 0.6),
+        np.clip(20 / (len(lines) + 1) ** 0.5, 0.35, 0.7),
     )
     style: dict[str, Any] = {"color": "0.45", "alpha": alpha, "zorder": 1, "rasterized": is_large}
     ax.add_collection(LineCollection(list(lines), linewidths=width, **style))
@@ -120,7 +121,10 @@ def _frame(
     ax.set_aspect("equal", adjustable="datalim")
     return points, moved - points
 
-# %% ../../nbs/plot/points.ipynb #460c0c59
+# %% ../../nbs/plot/points.ipynb #3606591f
+_NAME = {"fontsize": 8, "path_effects": [withStroke(linewidth=2, foreground="white")]}
+
+
 def named_points(embedding: Record, labels: bool | Iterable[Hashable] | None) -> list[Hashable]:
     if labels is None or isinstance(labels, bool):
         return list(embedding.labels) if labels else []
@@ -167,7 +171,7 @@ def plot_points(
 
     entitle()
     chosen = [named[each] for each in _some(len(named), _MOST_LABELS, "labels", [])]
-    names = [Label(label, points[row], {"fontsize": 8}, len(named) <= 12) for label, row in chosen]
+    names = [Label(label, points[row], _NAME, len(named) <= 12) for label, row in chosen]
     if names and (
         shown := len(names)
         - place_labels(ax, names, points[:: 1 + len(points) // 2000], points_give_way=True)

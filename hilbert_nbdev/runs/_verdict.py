@@ -75,7 +75,7 @@ def _headline(cells: pd.DataFrame, loss: str, measure: str) -> str:
         else " The lead is beyond the seeds' spread."
     )
 
-# %% ../../nbs/runs/verdict.ipynb #e516e793
+# %% ../../nbs/runs/verdict.ipynb #6ce52508
 def _leader(cells: pd.DataFrame) -> str:
     first, *rest = (cell for _, cell in cells.iterrows())
     close = [str(rival.geometry) for rival in rest if _doubt(first, rival) not in ("", "from a single seed")]
@@ -103,7 +103,7 @@ def verdict(table: pd.DataFrame, loss: str, exact: float, n: int = 0, pairs: flo
     judged, advice = judged_fits(table, n, pairs), "judge on held-out pairs, with holdout=0.1"
     if (table.error != "").all():
         return f"Every fit failed. The first: {table.error.iloc[0]}"
-    lines = [] if judged.empty else [_on_the_scores(judged, loss, exact)]
+    lines = [] if (judged.error != "").all() else [_on_the_scores(judged, loss, exact)]
     if len(judged) < len(table):
         dim = table.dim.drop(judged.index).min()
         lines.append(
@@ -112,7 +112,8 @@ def verdict(table: pd.DataFrame, loss: str, exact: float, n: int = 0, pairs: flo
             f"{pairs:,.0f} pairs can fit almost any data, so a low loss may be overfitting. To compare "
             f"there, {advice}."
         )
-    elif "held_out" not in table and 4 * n * (dim := standings(table, loss, exact).dim.iloc[0]) > pairs:
+    winner = standings(judged, loss, exact).head(int("held_out" not in table))
+    if len(winner) and 4 * n * (dim := winner.dim.iloc[0]) > pairs:
         lines.append(
             f"The winner has {n * dim:,} numbers for {pairs:,.0f} pairs. To rule out overfitting, {advice}."
         )
