@@ -14,6 +14,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import torch
 from measuring import Row, report, timed
+from sklearn.datasets import load_digits
+from sklearn.model_selection import train_test_split
 from sklearn.neighbors import NearestNeighbors
 
 import hilbert_nbdev as hb
@@ -131,6 +133,42 @@ def layers(_: Any) -> Iterator[Row]:
         yield {"parts": parts} | {name: 1000 * seconds for name, (_, seconds) in runs.items()}
 
 
+def _head(geometry: str, anneal: int, seed: int, X: Any, y: Any) -> Any:
+    "The tutorial's network and training."
+    torch.manual_seed(seed)
+    chart, nn = hb.nn.Chart(8, geometry), torch.nn
+    body = nn.Sequential(nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, chart.in_features), chart)
+    prototypes = hb.nn.EmbeddingTable(10, 8, geometry)
+    distances = hb.nn.PairwiseDistances(geometry, 5 if geometry == "sphere" else 1, anneal=anneal)
+    optimiser = torch.optim.Adam([*body.parameters(), *prototypes.parameters()], lr=0.02, weight_decay=1e-3)
+    cooling = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, 200)
+    for _ in range(200):
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(-distances(body(X + 2 * torch.randn_like(X)), prototypes()), y).backward()
+        optimiser.step()
+        cooling.step()
+    return lambda images: distances.eval()(body(images), prototypes()).argmin(1)
+
+
+def heads(_: Any) -> Iterator[Row]:
+    pixels, digits = load_digits(return_X_y=True)
+    X, X_test, y, y_test = map(
+        torch.tensor, train_test_split(pixels.astype("float32"), digits, test_size=0.3, random_state=0)
+    )
+    for geometry, anneal in [("hilbert", 0), *((name, 200) for name in GEOMETRIES)]:
+        models = [_head(geometry, anneal, seed, X, y) for seed in range(8)]
+        train, test = (
+            [(model(a) == b).float().mean().item() for model in models] for a, b in ((X, y), (X_test, y_test))
+        )
+        name = geometry if anneal else f"{geometry}, not annealed"
+        yield {
+            "head": name,
+            "worst on training": min(train),
+            "worst on test": min(test),
+            "median on test": float(np.median(test)),
+        }
+
+
 if __name__ == "__main__":
-    parts = (new_points, neighbours, pictures, explorer, direction, layers)
+    parts = (new_points, neighbours, pictures, explorer, direction, layers, heads)
     report(__doc__, {part.__name__: part for part in parts}, "torch", "scikit-learn")

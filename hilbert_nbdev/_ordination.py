@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['Ordination']
 
-# %% ../nbs/ordination.ipynb #3ef62be4
+# %% ../nbs/ordination.ipynb #6de9082f
 class _Judged(Record):
     @property
     def restarts(self) -> pd.DataFrame:
@@ -34,7 +34,7 @@ class _Judged(Record):
         """
         import pandas as pd
 
-        starts = self._origin.starts or [Start(self.scores[self.loss], 1.0, True)]
+        starts = self._origin.starts or [Start(self.scores.get(self.loss, float("nan")), 1.0, True)]
         rows = [(start.loss, start.agreement, start.found_the_best) for start in starts]
         return pd.DataFrame(rows, columns=["loss", "agreement", "found_best"]).rename_axis("start")
 

@@ -35,7 +35,7 @@ _NewKind: TypeAlias = Literal["distances", "similarities", "features", "composit
 _Direction: TypeAlias = Literal["out", "in"]
 _Known: TypeAlias = "ArrayLike | sparray | spmatrix | Mapping[Any, float] | Sequence[Mapping[Any, float]]"
 
-# %% ../nbs/embedding.ipynb #be7e0693
+# %% ../nbs/embedding.ipynb #c00bd63c
 class _Clustered(Protocol):
     @property
     def assignments(self) -> Integers: ...
@@ -93,6 +93,7 @@ class Embedding(Ordination):
                 dim=f.dim,
                 _geometry=f.space,
                 _scores={},
+                _kept=None,
             )
             for f in sized_like(self._geometry, self.coords).factors
         )

@@ -68,7 +68,8 @@ def test_held_out_pairs_show_overfitting():
     noise = np.triu(np.random.default_rng(0).normal(0, 0.2, (40, 40)), 1)
     noisy = abs(known_space("euclidean", 2, n=40) + noise + noise.T)
     fitted, held = (compare(noisy, "linf", [2, 5, 20], seeds=1, holdout=share) for share in (None, 0.2))
-    assert fitted.best.dim == 20 and held.best.dim < 20 and "Overfitting: linf" in held.verdict
+    assert fitted.best.dim == 5 and "No winner is named in dimension 20" in fitted.verdict
+    assert held.best.dim < 20 and "Overfitting: linf" in held.verdict
     assert held.table.stress.is_monotonic_decreasing and held.table.held_out.iloc[-1] > 0.04
     assert held.best.scores == hb.embed(noisy, "linf", held.best.dim).scores  # fitted to all pairs
 
@@ -130,7 +131,7 @@ def test_when_every_fit_fails(club, monkeypatch):
 
 @pytest.mark.parametrize("data", [[[0]], [[0, 2], [2, 0]], np.zeros((3, 3))])
 def test_tiny_data(data):
-    assert compare(data, dims=2, seeds=1, kind="distances").verdict.startswith("A tie")
+    assert compare(data, dims=2, seeds=1, kind="distances").verdict.startswith("No winner")
 
 
 @pytest.mark.parametrize(
@@ -179,7 +180,7 @@ def test_the_command(club, tmp_path, capsys):
     assert len(written) == 12 and written.stress.tolist() == [row["stress"] for row in printed["table"]]
     assert printed["scores"]["stress"] == written.stress.min() and printed["geometry"] in printed["verdict"]
     assert plt.imread(plot).std() > 0 and pd.read_csv(best).shape == (34, printed["dim"] + 1)
-    assert main(command) == 0 and printed["verdict"] in capsys.readouterr().out
+    assert main(command) == 0 and printed["verdict"].splitlines()[0] in capsys.readouterr().out
 
     for bad in (
         ["-o", file],

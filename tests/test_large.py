@@ -62,6 +62,7 @@ def test_sampling_comes_close_to_all_pairs_on_any_number_of_threads(geometry, gr
     assert (dense.estimated_from, alone.estimated_from) == (None, len(graph) // 20)
 
 
+@pytest.mark.filterwarnings("ignore:.*have no path")
 @pytest.mark.parametrize("loss", ["stress", "kl"])
 def test_torch_samples_too(loss):
     graph = nx.gnp_random_graph(150, 0.04, seed=0, directed=True)

@@ -126,6 +126,7 @@ def test_a_graph_with_hubs_is_ranked_in_ten_dimensions():
     assert fit.scores["map"] > 0.99 and fit.estimated_from is None
 
 
+@pytest.mark.filterwarnings("ignore:.*have no path")
 def test_funk_keeps_the_direction_of_links():
     graph = nx.gnm_random_graph(60, 180, seed=0, directed=True)
     distances, (a, b) = mapped(graph, "funk", 10).pairwise(), np.array(graph.edges).T

@@ -62,7 +62,7 @@ hb.embed([3, 4, 5], dim="two")
 fit.neighbors_at([0, 0], direction="up")
 hb.embedd
 """
-    command = [tool("mypy"), "--follow-imports=silent", write(program, "program.py")]
+    command = [tool("mypy"), write(program, "program.py")]
     report = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     pairs = "list[tuple[typing.Hashable, float]]"
     revealed = re.findall(r'Revealed type is "(.*)"', report.replace("builtins.", ""))

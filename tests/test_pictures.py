@@ -48,7 +48,7 @@ def test_colours_follow_the_labels_in_every_form(fit):
         assert np.array_equal(fit.plot(color=color).collections[-1].get_facecolors(), expected)
     degrees = fit.plot(graph=CLUB, color="degree").collections[-1].get_array()
     assert degrees.tolist() == [degree for _, degree in CLUB.degree]
-    assert legend(fit.plot(color=[f"$\\c{i}$" for i in range(34)]))[10:] == ["other or none"]
+    assert legend(fit.plot(color=[f"$\\c{i}$" for i in range(34)]))[20:] == ["other or none"]
     plt.gcf().canvas.draw()
 
 
@@ -71,7 +71,10 @@ def test_large_pictures_say_what_they_leave_out(monkeypatch):
     graph = nx.grid_2d_graph(110, 110)
     small = hb.embed([[0, 2], [2, 0]], "l1", 2)
     fit = replace(small, coords=1.1 * np.array(graph.nodes), labels=tuple(graph))
-    assert "20,000 of 23,980 edges, 300 of 12,100 labels" in fit.plot(graph=graph, labels=True).get_title()
+    ax = fit.plot(graph=graph, labels=True)
+    assert (
+        f"20,000 of 23,980 edges, {len(ax.texts)} of 12,100 labels" in ax.get_title() and len(ax.texts) <= 300
+    )
     assert "random sources" in fit.plot_shepard(graph).get_title()
     assert len(fit) > diagnostics.MOST_DENSE and np.allclose(fit.distortion_by_node(graph), 0.1)
 

@@ -95,7 +95,7 @@ def test_graphml_reads_back(tmp_path_factory, labels):
     fit.save(path, graph=graph)
     again, ours = nx.read_graphml(path), hb.read(path)
     assert list(again.edges(data="weight")) == list(graph.edges(data="weight"))
-    assert [list(again.nodes[label].values()) for label in labels] == fit.coords.tolist()
+    assert [list(again.nodes[label].values())[:-2] for label in labels] == fit.coords.tolist()
     assert ours.labels == fit.labels and np.array_equal(ours.distances(), hb.Dataset(graph).distances())
 
 
@@ -238,7 +238,7 @@ def test_the_command_picks_the_format_by_name(write, tmp_path):
         )
     fit, graph = hb.load(tmp_path / "fit.npz"), nx.read_graphml(tmp_path / "fit.graphml")
     assert list(graph.edges(data="weight")) == [("a", "b", 2), ("b", "<c>", 3)] and graph.graph["scale"] == 1
-    assert [list(graph.nodes[label].values()) for label in fit.labels] == fit.coords.tolist()
+    assert [list(graph.nodes[label].values())[:-2] for label in fit.labels] == fit.coords.tolist()
     assert main(["embed", str(path), "-o", str(path)]) == 2 and path.read_text().startswith("a b 2")
 
 

@@ -74,7 +74,7 @@ def _species(ax: Axes, names: Iterable[Hashable], places: Floats) -> list[Label]
     style = {"color": _SPECIES, "fontsize": 7, "fontstyle": "italic"}
     return [Label(name, place, style) for name, place in zip(names, places[:_MOST_NAMES], strict=False)]
 
-# %% ../../nbs/plot/ordination.ipynb #496588bc
+# %% ../../nbs/plot/ordination.ipynb #b1af3cf3
 def _view(flat: Floats, axes: Any) -> Floats:
     "The matrix that takes flat coordinates to the page."
     count = max(2, flat.shape[1])
@@ -105,6 +105,8 @@ _NAMES |= {"l1": "L1", "linf": "L-infinity", "hyperboloid": "Hyperbolic"}
 def _title(fit: Record) -> str:
     space, metric = _NAMES.get(fit.geometry, fit.geometry.capitalize()), str(fit.record["metric"] or "")
     data = f" of {_NAMES.get(metric, metric.capitalize())}" if metric else ""
+    if not fit.scores:  # a factor of a product
+        return f"{space} factor{data}, dimension {fit.dim}"
     if fit._loss.is_ordinal:
         return f"{space} NMDS{data}, dimension {fit.dim}, stress-1 = {fit.scores['stress1']:.3f}"
     return f"{space} embedding{data}, dimension {fit.dim}, {fit.loss} = {fit.scores[fit.loss]:.3g}"

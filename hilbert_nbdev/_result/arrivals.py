@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NOTHING', 'Arrivals', 'table_like', 'arrivals']
 
-# %% ../../nbs/result/arrivals.ipynb #523f0e1e
+# %% ../../nbs/result/arrivals.ipynb #3ad80711
 import os
 from dataclasses import replace
 from functools import partial
@@ -32,8 +32,9 @@ from ..data.dataset import Dataset
 from ..data.readers import read
 from ..errors import InputError
 from ..geometry._arrays import Floats
+from ..geometry._tables.flat_index import nearest
 
-# %% ../../nbs/result/arrivals.ipynb #2b952bfa
+# %% ../../nbs/result/arrivals.ipynb #c97cab99
 NOTHING = Known(np.empty(0, np.int64), np.empty(0))
 
 
@@ -46,7 +47,8 @@ class Arrivals(NamedTuple):
 
 
 def _finite(row: Floats, columns: Any = None) -> Known:
-    known = np.flatnonzero(np.isfinite(row))
+    if len(known := np.flatnonzero(np.isfinite(row))) > 10_000:
+        known = np.union1d(nearest(row, 256), known[:: 1 + len(known) // 5000])
     return Known(known if columns is None else columns[known], row[known])
 
 
@@ -55,7 +57,7 @@ def _both_ways(fit: Record, outgoing: list[Known], incoming: list[Known] | None)
         return [(row, NOTHING) for row in outgoing]
     return list(zip(outgoing, incoming or outgoing, strict=True))
 
-# %% ../../nbs/result/arrivals.ipynb #55432574
+# %% ../../nbs/result/arrivals.ipynb #26e5f527
 def _are_rows(fit: Record, given: Any) -> bool:
     if not fit._kept or fit._kept.rows is None:
         return False
@@ -110,12 +112,16 @@ def _from_rows(fit: Record, kept: Kept, given: Any) -> Arrivals:
         else np.vstack([kept.values, to_floats(values, "The new rows")])
     )
     Dataset(values, "compositions" if fit._origin.recipe else "features", labels)  # for its checks
-    old, new, sides = table_like(fit, kept.values)._form, _after_the_steps(fit, kept, values), []
+    old, new, sides = (
+        table_like(fit, kept.values)._form,
+        _after_the_steps(fit, kept, values),
+        list[list[Known]](),
+    )
     for source in (old.table_rows(), old.table_rows().transposed())[: 1 + (fit._origin.metric == "funk")]:
-        table = np.empty((new.shape[0], source.n))
-        for part in row_slices(len(table), source.n, 2**22):
-            source.measure(new[part], table[part])
-        sides.append([_finite(row, kept.rows) for row in table])
+        sides.append([])
+        for part in row_slices(new.shape[0], source.n, 2**22):
+            source.measure(new[part], table := np.empty((new[part].shape[0], source.n)))
+            sides[-1] += [_finite(row, kept.rows) for row in table]
     grown = Kept(whole, np.r_[kept.rows, len(fit) + np.arange(new.shape[0])], kept.columns)
     return Arrivals(_both_ways(fit, sides[0], sides[1] if len(sides) > 1 else None), labels, is_single, grown)
 
@@ -128,7 +134,7 @@ def _after_the_steps(fit: Record, kept: Kept, values: Any) -> Any:
         values = transformed(values, (step,))
     return values
 
-# %% ../../nbs/result/arrivals.ipynb #c1399d49
+# %% ../../nbs/result/arrivals.ipynb #42ccdf63
 def _joined(kept: Kept, rows: Any, columns: Any, lengths: Floats, size: int) -> sparse.csr_array:
     old, is_new = kept.values.tocoo(), np.maximum(rows, columns) >= kept.values.shape[0]
     ends = (np.r_[old.row, rows[is_new]], np.r_[old.col, columns[is_new]])
@@ -139,10 +145,12 @@ def _by_paths(fit: Record, kept: Kept, links: sparse.csr_array) -> Arrivals:
     n, new, sides = len(fit), links.tocoo(), []
     whole = _joined(kept, new.row, new.col, new.data, links.shape[0])
     for graph in (whole, whole.T.tocsr())[: 1 + (fit._origin.directed and not fit._loss.is_softmax)]:
-        starts = np.arange(n, whole.shape[0])
-        sides.append(
-            [_finite(row[:n]) for row in Paths(graph).fill(starts, np.empty((len(starts), whole.shape[0])))]
+        paths, starts = Paths(graph), np.arange(n, size := whole.shape[0])
+        tables = (
+            paths.fill(starts[part], np.empty((len(starts[part]), size)))
+            for part in row_slices(len(starts), size, 2**22)
         )
+        sides.append([_finite(row[:n]) for table in tables for row in table])
     return Arrivals(_both_ways(fit, sides[0], sides[1] if len(sides) > 1 else None), kept=Kept(whole))
 
 
