@@ -146,8 +146,9 @@ def test_ancestors_light_up(opened, tmp_path):
         ([(0, 1, 1), (1, 2, 2), (2, 3, 1)], {"geometry": "sphere", "dim": 1, "kind": "pairs"}),
         (np.eye(30) + 1, {"kind": "compositions", "loss": "neighbors"}),
         ([[0]], {"geometry": "hyperboloid"}),
+        (nx.karate_club_graph(), {"geometry": "sphere:2 x hyperboloid:2"}),
     ],
-    ids=["directed pieces", "pairs on a circle", "compositions", "one point"],
+    ids=["directed pieces", "pairs on a circle", "compositions", "one point", "product"],
 )
 def test_other_fits_open_and_a_large_one_is_sampled(opened, tmp_path, monkeypatch, data, options):
     monkeypatch.setattr(explorer, "MOST_POINTS", 25)

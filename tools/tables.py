@@ -40,6 +40,8 @@ def number(value: Any, digits: int = 3) -> str:
         return ""
     if isinstance(value, int) or abs(value) >= 10 ** (digits - 1) or not value:
         return f"{value:,.0f}"
+    if float(f"{value:.2g}") == value and abs(value) >= 1e-4:  # a setting, or a count
+        return f"{value:g}"
     return f"{value:.1e}" if abs(value) < 1e-4 else f"{value:#.{digits}g}".rstrip(".")
 
 

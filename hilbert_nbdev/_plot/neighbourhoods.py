@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['nearest_of_all', 'fitted_data', 'true_distances', 'ball_shapes']
 
-# %% ../../nbs/plot/neighbourhoods.ipynb #176bd5d0
+# %% ../../nbs/plot/neighbourhoods.ipynb #2b4a6ebd
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -26,6 +26,7 @@ from ..data._sources.source import NEAREST, Access, row_slices
 from ..data._sources.streamed import ArrayRows
 from ..data.dataset import Dataset
 from ..geometry._arrays import Floats, Integers
+from ..geometry._spaces.products import sized_like
 from ..geometry._tables.flat_index import nearest
 
 # %% ../../nbs/plot/neighbourhoods.ipynb #d884d1af
@@ -93,10 +94,10 @@ def true_distances(fit: Record, dataset: Dataset, found: Integers) -> Floats:
             true[part] = np.take_along_axis(source.rows(nodes[part]), nodes[found[part]], 1)
     return true
 
-# %% ../../nbs/plot/neighbourhoods.ipynb #ccee35db
+# %% ../../nbs/plot/neighbourhoods.ipynb #e3a36cad
 def ball_shapes(fit: Record, picture: Picture, radii: Floats) -> Floats:
     "How far each ray goes in flat coordinates, over the radius. One row if all are alike."
-    geometry, frame = fit._geometry, picture.frame
+    geometry, frame = sized_like(fit._geometry, fit.coords), picture.frame
     count = 120 if not geometry.has_scale else 60 if len(fit) <= MOST_DENSE else 12
     turns = np.linspace(0, 2 * np.pi, count, endpoint=False)
     if not geometry.has_scale:
