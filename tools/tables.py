@@ -54,15 +54,16 @@ def show(
     caption: str = "",
     best: str | Mapping[str, str] | None = None,
     among: str | list[str] | None = None,
-    percent: str = "",
+    percent: str | list[str] = "",
     digits: int = 3,
 ) -> HTML:
     """`best` is min or max, for every column or for each of some.
 
     It is taken `among` the rows that share these levels of the index, or along each row for "columns".
-    The columns that `percent` names, with commas between, hold shares.
+    The columns that `percent` names, in a list or with commas between, hold shares.
     """
-    shares = [name for name in table if name in percent.split(", ")]
+    named = percent.split(", ") if isinstance(percent, str) else percent
+    shares = [name for name in table if name in named]
     table = table.assign(**{name: 100 * table[name] for name in shares})
     cells = table.astype(object).map(lambda value: number(value, digits))
     for name, how in (dict.fromkeys(table, best) if isinstance(best, str) else best or {}).items():

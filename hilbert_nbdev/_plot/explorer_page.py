@@ -174,10 +174,11 @@ draw();
 document.body.dataset.ready = true;
 """  # noqa: E501
 
-# %% ../../nbs/plot/explorer_page.ipynb #a50c4267
+# %% ../../nbs/plot/explorer_page.ipynb #f20c9308
 _STYLE = """
 body { margin: 0 0.8rem; font: 14px system-ui, sans-serif; color: #222; background: white;
-  display: grid; grid-template: auto minmax(20rem, 1fr) / minmax(0, 1fr) min(17rem, 33%); gap: 0 1rem; height: 100vh; }
+  display: grid; grid-template: auto minmax(20rem, 1fr) / minmax(0, 1fr) min(17rem, 33%);
+  gap: 0 1rem; height: 100vh; }
 header { grid-column: 1 / -1; } header p { margin: 0.3rem 0; color: #555; }
 h1 { font-size: 1.15rem; margin: 0.6rem 0 0; } h2 { font-size: 1rem; margin: 0.6rem 0 0.2rem; }
 aside { overflow: auto; overflow-wrap: anywhere; }
