@@ -48,7 +48,8 @@ def _checked(links: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
         child, parents = cast(tuple[Any, Any], link)
         if pd.isna(child) is True:
             raise InputError(f"The link {link!r} has no child.")
-        for parent in (parents or [None]) if isinstance(parents, list | set) else [parents]:
+        listed: Iterable[Any] = (parents or [None]) if isinstance(parents, list | set) else [parents]
+        for parent in listed:
             yield child, None if pd.isna(parent) is True or parent in ("",) else parent
 
 
