@@ -139,6 +139,12 @@ def test_a_chart_is_finite_for_any_finite_input(geometry, dtype):
     assert distances.isfinite().all() and vectors.grad.isfinite().all()
 
 
+def test_the_chart_of_the_sphere_sends_its_centre_to_the_pole():
+    vectors = torch.tensor([[-1.0, 0, 0], [-1, 1e-25, 0]], requires_grad=True)
+    (points := hb.nn.Chart(2, "sphere")(vectors)).sum().backward()
+    assert np.allclose(points.detach(), [1, 0, 0]) and np.allclose(vectors.grad, [0, 1, 1])
+
+
 def test_an_annealed_layer_ends_exact():
     layer, x = hb.nn.PairwiseDistances(anneal=2), torch.tensor([[3.0, 0, -3], [0, 0, 0]])
     assert [round(layer(x)[0, 1].item(), 2) for _ in range(3)] == [4.24, 5.82, 6]

@@ -62,13 +62,14 @@ def steepest_in_tangent(tangent: Array, gradient: Array) -> Array:
     return along + (gradient - along) * (radius / namespace(tangent).sinh(radius)) ** 2
 
 # %% ../../../nbs/geometry/spaces/charts.ipynb #3d0be872
-def _along_the_pole(x: Array, step: float) -> Array:
+def _along_the_pole(x: Array, step: Array) -> Array:
     return namespace(x).concatenate([x[..., :1] + step, x[..., 1:]], axis=-1)
 
 
 def onto_sphere(parameters: Array) -> Array:
     ray = _along_the_pole(parameters, 1)
-    return ray / length(ray)[..., None].clip(1e-30)
+    ray = _along_the_pole(ray, length(ray)[..., None] < 1e-12)  # the centre is on no ray: take the pole
+    return ray / length(ray)[..., None]
 
 
 def from_the_pole(coords: Array) -> Array:
