@@ -184,7 +184,7 @@ def _add_hierarchy(command: argparse.ArgumentParser) -> None:
 
 _SAVED = "a .npz file from hilbert embed -o"
 
-
+# %% ../../nbs/cli/options.ipynb #d5db441e
 def _add_neighbors(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("file", metavar="EMBEDDING", help=_SAVED)
@@ -241,7 +241,7 @@ def _add_cluster(command: argparse.ArgumentParser) -> None:
     add("--plot", metavar="FILE", help="draw them in a .png, .svg or .pdf file")
     _add_raw_labels(add)
 
-
+# %% ../../nbs/cli/options.ipynb #12572a49
 def _add_explore(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("file", metavar="EMBEDDING", help=_SAVED)

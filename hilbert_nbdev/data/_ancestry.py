@@ -96,7 +96,7 @@ def _ancestry(starts: Integers, runs: Integers, children: Integers, parents: Int
     arrays = (starts, runs, np.diff(lengths[starts]), direct.indptr, direct.indices)
     return Ancestry._make(np.ascontiguousarray(each, np.int32) for each in arrays)
 
-
+# %% ../../nbs/data/ancestry.ipynb #a52d5996
 class Closure(NamedTuple):
     numbers: Integers  # of each label
     links: Integers  # the direct ones, as (child, parent) by position among the labels; parents first
