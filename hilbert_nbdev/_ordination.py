@@ -198,7 +198,7 @@ class Ordination(_Explained):
         Returns
         -------
         OrdinationResults
-            On principal axes. `proportion_explained` is each one's share of the ordination, not of the data.
+            On principal axes. `proportion_explained` is NaN, as only an eigenvalue method has one.
 
         Examples
         --------

@@ -6,20 +6,24 @@
 __all__ = ['main']
 
 # %% ../nbs/cli.ipynb #2497d7fb
-import os
 import re
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from json import dumps
-from typing import Any
+from pathlib import Path
+from typing import Any, NoReturn
 
 import hilbert_nbdev as hb
-from ._base.files import PICTURES, check_outputs
+from ._base.files import PICTURES, check_outputs, refuse_someone_elses
 from ._cli.messages import escape_unknown_letters, tell, unicode_stdout, with_flags
 from ._cli.options import parse
+from ._cli.outputs import BAD_INPUT, Incomplete, Outputs, check_fit_output, close_stdout, holding
 from ._cli.saved import load_points, neighbors, plot, read_data
 from ._cli.summary import as_object, as_rows, as_text
 from .errors import DivergenceError, InputError
@@ -37,7 +41,7 @@ def _info(file: str, **options: Any) -> None:
 def _embed(
     file: str, output: str | None = None, raw_labels: bool = False, json: bool = False, **options: Any
 ) -> None:
-    from hilbert_nbdev._result.exports import ENDINGS, written_names
+    from hilbert_nbdev._result.exports import ENDINGS
     from hilbert_nbdev._result.tables import write_rows
 
     if output == "-" and json:
@@ -53,19 +57,20 @@ def _embed(
     for name in ("init", "fixed"):
         if isinstance(options.get(name), str):
             options[name] = earlier = load_points(options[name])
-            options = {"geometry": earlier.geometry, "dim": earlier.dim} | options
-    dataset = read_data(file, options)
-    written_names(dataset.labels, output or ".npz", raw_labels)
-    embedding = hb.embed(dataset, **options)
-    if output == "-":
-        write_rows(embedding, unicode_stdout(), ",", raw_labels)
-    elif output is not None:
-        embedding.save(output, raw_labels=raw_labels, graph=dataset)
-    print(
-        dumps(as_object(embedding)) if json else as_text(embedding),
-        file=sys.stderr if output == "-" else sys.stdout,
-        flush=True,
-    )
+            inherited = {"geometry": earlier.geometry, "dim": earlier.dim}
+            options = inherited | {"edge_weights": earlier._origin.edge_weights} | options
+    keep_data, dataset = options.pop("keep_data", False), read_data(file, options)
+    check_fit_output(output, dataset, keep_data, raw_labels, options.get("geometry", ""))
+    fit = holding(hb.embed(dataset, **options), dataset, keep_data)
+
+    def to_stdout(_: str) -> None:
+        write_rows(fit, unicode_stdout(), ",", raw_labels)
+        sys.stdout.flush()
+
+    with Outputs() as outputs:
+        outputs.show(dumps(as_object(fit)) if json else as_text(fit), aside=output == "-")
+        how = {"raw_labels": raw_labels, "keep_data": keep_data, "graph": dataset if keep_data else None}
+        outputs.save(output, fit, to_stdout if output == "-" else None, **how)
     if output is None and not json:
         print("To keep the coordinates, add -o FILE.csv.", file=sys.stderr)
 
@@ -75,31 +80,39 @@ def _words(given: list[str]) -> list[Any]:
     return [int(word) if re.fullmatch(r"-?[0-9]+", word) else word for word in words]
 
 
+def _write_again(outputs: Outputs, path: str | None, table: Any) -> None:
+    "A batch only warns if it cannot write its table. Here that is an error, and the table is rescued."
+    from hilbert_nbdev.runs._batch import write_batch
+
+    outputs.write(path, partial(write_batch, table))
+
+
+def _draw(result: "hb.Comparison", path: str) -> None:
+    from hilbert_nbdev._plot.curves import save_figure
+
+    save_figure(result.plot, path)
+
+
 def _compare(file: str, plot: str | None = None, best: str | None = None, **options: Any) -> None:
-    from hilbert_nbdev._result.exports import ENDINGS, written_names
+    from hilbert_nbdev._result.exports import ENDINGS
 
     check_outputs([file], (options.get("output"), (".csv", ".tsv")), (best, ENDINGS), (plot, PICTURES))
     as_json = options.pop("json", False)
     options |= {name: _words(options[name]) for name in ("geometries", "dims", "seeds") if name in options}
     if len(options.get("seeds", ())) == 1:
         (options["seeds"],) = options["seeds"]
-    dataset = read_data(file, options)
-    written_names(dataset.labels, best or ".npz")
+    keep_data, dataset = options.pop("keep_data", False), read_data(file, options)
+    check_fit_output(best, dataset, keep_data)
     result = hb.compare(dataset, **options)
     if result.best is None:
         raise DivergenceError(result.verdict)
-    if best:
-        result.best.save(best, graph=dataset)
-    if plot:
-        from hilbert_nbdev._plot.curves import save_figure
-
-        save_figure(result.plot, plot)
-    if not as_json:
-        return print(with_flags(result), flush=True)
-    print(
-        dumps(as_object(result.best) | {"verdict": result.verdict, "table": as_rows(result.table)}),
-        flush=True,
-    )
+    summary = as_object(result.best) | {"verdict": result.verdict, "table": as_rows(result.table)}
+    with Outputs() as outputs:
+        outputs.show(dumps(summary) if as_json else with_flags(result))
+        _write_again(outputs, options.get("output"), result.table)
+        fit = holding(result.best, dataset, keep_data)
+        outputs.save(best, fit, keep_data=keep_data, graph=dataset if keep_data else None)
+        outputs.write(plot, partial(_draw, result))
 
 # %% ../nbs/cli.ipynb #9a1243d8
 def _deferred(command: str, **options: Any) -> None:
@@ -109,27 +122,52 @@ def _deferred(command: str, **options: Any) -> None:
 
 def _reproduce(part: Any = "main", quick: bool = False, **options: Any) -> None:
     as_json = options.pop("json", False)
-    output = options.pop("output", f"study-{part}{'-quick' * quick}.csv")
+    if (output := options.pop("output", None)) is None:
+        output = f"study-{part}{'-quick' * quick}.csv"
+        refuse_someone_elses(Path(output), lambda raw: raw.startswith(b"data,instance,loss,geometry,dim,"))
     table = hb.reproduce(part, quick=quick, output=output, **options)
     if (failed := int((table.error != "").sum())) == len(table):
         raise DivergenceError(f"Every fit failed. The first: {table.error[0]}")
     how = "min" if part == "recipe" else "mean"
     cells = table[table.dim == 10].groupby(["loss", "data", "geometry"], sort=False).value.agg(how)
-    if as_json:
-        print(
-            dumps(
-                {
-                    "fits": len(table),
-                    "failed": failed,
-                    "output": output,
-                    "dim 10": as_rows(cells.reset_index()),
-                }
-            )
-        )
-    else:
-        print(f"The {'best trial' if part == 'recipe' else 'mean over the instances'}, in dimension 10")
-        print(cells.unstack().to_string(float_format="{:.4g}".format))
+    summary = {"fits": len(table), "failed": failed, "output": output, "dim 10": as_rows(cells.reset_index())}
+    title = f"The {'best trial' if part == 'recipe' else 'mean over the instances'}, in dimension 10"
+    text = cells.unstack().to_string(float_format="{:.4g}".format)
+    with Outputs() as outputs:
+        outputs.show(dumps(summary) if as_json else f"{title}\n{text}")
+        _write_again(outputs, output, table)
+    if not as_json:
         print(f"\nAll {len(table)} fits are in {output}.", flush=True)
+
+# %% ../nbs/cli.ipynb #4f546623
+class _Terminated(KeyboardInterrupt):
+    pass
+
+
+def _terminate(*_: object) -> NoReturn:
+    raise _Terminated
+
+
+@contextmanager
+def _sigterm_as_interrupt() -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():  # no other thread gets signals
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, _terminate)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _how_to_go_on(command: str, options: dict[str, Any]) -> str | None:
+    if command == "reproduce" or (command == "compare" and "output" in options):
+        return "the finished fits are kept. Run the same command to go on."
+    if "checkpoint" in options and Path(options["checkpoint"]).expanduser().exists():
+        return "run the same command to go on from the last checkpoint."
+    if "checkpoint" in options:
+        return "there is no checkpoint yet, so the same command will start afresh."
+    return None
 
 # %% ../nbs/cli.ipynb #961bb3f8
 def main(argv: Sequence[str] | None = None) -> int:
@@ -143,7 +181,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     Returns
     -------
     int
-        The exit status: 0 on success, 2 for bad input, 1 for a fit that failed, and 130 after Ctrl-C.
+        The exit status: 0 on success, 2 for bad input, 1 for a fit that failed, 3 for an output that could
+        not be written, 130 after Ctrl-C, and 143 after SIGTERM.
 
     Examples
     --------
@@ -163,21 +202,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     }
     run = commands.get(command := options.pop("command"), partial(_deferred, command))
     try:
-        with warnings.catch_warnings():
+        with _sigterm_as_interrupt(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: tell("warning", message)
             run(**options)
     except BrokenPipeError:  # as in `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        close_stdout()
+    except Incomplete as error:
+        return error.status
     except (InputError, OSError) as error:
         tell("error", error)
-        return 2
+        return BAD_INPUT
     except (DivergenceError, MemoryError) as error:
         tell("error", error if isinstance(error, DivergenceError) else f"There is not enough memory. {error}")
         return 1
-    except KeyboardInterrupt:
-        if command == "reproduce" or (command == "compare" and "output" in options):
-            tell("interrupted", "the finished fits are kept. Run the same command to go on.")
-        elif "checkpoint" in options:
-            tell("interrupted", "run the same command to go on from the last checkpoint.")
-        return 130
+    except KeyboardInterrupt as stop:
+        if hint := _how_to_go_on(command, options):
+            tell("interrupted", hint)
+        return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
     return 0

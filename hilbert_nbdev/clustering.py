@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from ._base.arguments import one_of, warn, whole_number
 from ._base.choices import CompositionDistance
+from ._base.limits import ONE_BLAS_THREAD
 from .data._kinds import compositions
 from .data._kinds.form import Given
 from .data.dataset import Dataset
@@ -224,10 +225,9 @@ def _cluster(
     kept = _in_large_pieces(cloud, k)
     pieces = None if cloud.pieces is None else cloud.pieces[kept]
     search = _Search(cloud._replace(coords=cloud.coords[kept], pieces=pieces), by_squares)
-    best = min(
-        (search.run(k, rounds, rng) for _ in range(whole_number("starts", starts, least=1))),
-        key=lambda run: run.cost,
-    )
+    with ONE_BLAS_THREAD:
+        runs = (search.run(k, rounds, rng) for _ in range(whole_number("starts", starts, least=1)))
+        best = min(runs, key=lambda run: run.cost)
     assignments, distances = np.full(len(kept), -1), np.full(len(kept), np.inf)
     assignments[kept], distances[kept] = best.assignments, best.distances
     are_shares = cloud.geometry.model == "simplex" and not isinstance(data, Embedding)

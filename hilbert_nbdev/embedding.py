@@ -16,6 +16,7 @@ from ._ordination import Ordination
 from ._result import display, exports, newcomers, queries, tables
 from ._result.arrivals import arrivals
 from ._result.explorer import Explorer
+from ._result.fitted import with_data
 from ._result.growth import grown
 from .data._given import Data
 from .geometry._arrays import Floats, Integers
@@ -220,6 +221,7 @@ class Embedding(Ordination):
         effort: float = 1.0,
         jobs: int | None = None,
         scheduler: str | None = None,
+        data: Data | None = None,
     ) -> Floats:
         """Place new points among the old ones, which do not move.
 
@@ -243,6 +245,8 @@ class Embedding(Ordination):
             How many processes. By default one, or one for each core from 2,000 new points on.
         scheduler
             The address of a Dask scheduler, to use its workers instead.
+        data
+            What was fitted, if the embedding does not hold it. New rows and links need it; distances do not.
 
         Returns
         -------
@@ -256,7 +260,7 @@ class Embedding(Ordination):
         >>> emb.distances_from(place).round(1)
         array([2.5, 2.5, 2.5])
         """
-        new = arrivals(self, distances, incoming, kind)
+        new = arrivals(with_data(self, data), distances, incoming, kind)
         coords = newcomers.transform(self, new, effort, jobs, scheduler)
         return coords[0] if new.is_single else coords
 
@@ -271,6 +275,8 @@ class Embedding(Ordination):
         jobs: int | None = None,
     ) -> Embedding:
         """This embedding with new points, placed by `transform`. The scores stay those of the old points.
+
+        New rows and links need the fitted data. If the file did not hold that, pass it to `load`.
 
         Parameters
         ----------
@@ -410,6 +416,7 @@ class Embedding(Ordination):
         metadata: pd.DataFrame | str | os.PathLike[str] | None = None,
         data: Data | None = None,
         variables: pd.DataFrame | None = None,
+        columns: Iterable[str] | None = None,
     ) -> Explorer:
         """Make one HTML file in which to zoom, search, recolour, and click a point for its neighbours.
 
@@ -424,11 +431,15 @@ class Embedding(Ordination):
         color
             What to colour by at first: the name of a column, or values as `Embedding.plot` takes them.
         metadata
-            A DataFrame indexed by label, or the path of such a table. The page can colour by any column.
+            A DataFrame indexed by label, or the path of such a table. All of it goes into the page, unless
+            `color` or `columns` names a column.
         data
-            What was fitted. Needed only for a graph's attributes, or if the data was too large to be kept.
+            What was fitted: for a graph's attributes, and for its links and the true distances if the
+            embedding does not hold them.
         variables
             A table from `fit_variables`, to draw as arrows.
+        columns
+            The columns of `metadata`, or the node attributes, that go into the page besides `color`.
 
         Returns
         -------
@@ -442,9 +453,9 @@ class Embedding(Ordination):
         """
         from hilbert_nbdev._plot.explorer import explore
 
-        return Explorer(explore(self, path, color, metadata, data, variables))
+        return explore(self, path, color, metadata, data, variables, columns)
 
-    def plot_shepard(self, data: Data, ax: Axes | None = None) -> Axes:
+    def plot_shepard(self, data: Data | None = None, ax: Axes | None = None) -> Axes:
         """Draw each pair's modelled distance against its true one. An exact fit lies on the diagonal.
 
         An exact non-metric fit lies on the step line of its monotone regression, which is drawn instead.
@@ -452,7 +463,7 @@ class Embedding(Ordination):
         Parameters
         ----------
         data
-            What was fitted, in any form that `embed` takes. It is matched by label.
+            What was fitted, if the embedding does not hold it. It is matched by label, and checked.
         ax
             Where to draw; a new figure by default.
 
@@ -471,7 +482,9 @@ class Embedding(Ordination):
 
         return plot_shepard(self, data, ax)
 
-    def plot_error_by_distance(self, data: Data, ax: Axes | None = None, *, label: str | None = None) -> Axes:
+    def plot_error_by_distance(
+        self, data: Data | None = None, ax: Axes | None = None, *, label: str | None = None
+    ) -> Axes:
         """Draw the relative error against the true distance: its mean, and its 99th percentile, dashed.
 
         It shows at which scales the fit can be trusted. Large data is sampled, the nearest pairs included.
@@ -480,7 +493,7 @@ class Embedding(Ordination):
         Parameters
         ----------
         data
-            What was fitted, in any form that `embed` takes. It is matched by label.
+            What was fitted, if the embedding does not hold it. It is matched by label, and checked.
         ax
             Where to draw; a new figure by default. Several fits can share one.
         label
@@ -502,13 +515,14 @@ class Embedding(Ordination):
 
         return plot_error_by_distance(self, data, ax, label)
 
-    def distortion_by_node(self, data: Data) -> Floats:
+    def distortion_by_node(self, data: Data | None = None) -> Floats:
         """The mean relative error of each point's distances. It does not apply to a fit by `kl`.
 
         Parameters
         ----------
         data
-            What was fitted, in any form that `embed` takes. It is matched by label.
+            What was fitted, if the embedding does not hold it; other data is then refused. If it does, any
+            distances between the same points, to be judged by. They are matched by label.
 
         Returns
         -------
@@ -526,13 +540,13 @@ class Embedding(Ordination):
 
         return distortion_by_node(self, data)
 
-    def plot_distortion(self, data: Data, ax: Axes | None = None) -> Axes:
+    def plot_distortion(self, data: Data | None = None, ax: Axes | None = None) -> Axes:
         """Draw the points, coloured by `distortion_by_node`, and name the three worst.
 
         Parameters
         ----------
         data
-            What was fitted, in any form that `embed` takes. It is matched by label.
+            What was fitted, if the embedding does not hold it. It is matched by label, and checked.
         ax
             Where to draw; a new figure by default.
 
@@ -633,21 +647,27 @@ class Embedding(Ordination):
         tables.write_table(self, path, raw_labels)
 
     def save(
-        self, path: str | os.PathLike[str], *, raw_labels: bool = False, graph: Data | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        raw_labels: bool = False,
+        graph: Data | None = None,
+        keep_data: bool = False,
     ) -> None:
         """Write a file, whole or not at all, in the format that its name ends in.
 
         Parameters
         ----------
         path
-            `.npz` keeps everything, the fitted data too, and is what `load` reads.
-            `.csv` and `.tsv` are tables; `.vec`,
-            `.w2v` and `.txt` are word2vec text; `.graphml` has the coordinates as attributes of its
-            nodes; `.ordination` is the format of QIIME 2 and Emperor, and needs the extra `skbio`.
+            `.npz` is what `load` reads. `.csv` and `.tsv` are tables; `.vec`, `.w2v` and `.txt` are
+            word2vec text; `.graphml` has the coordinates as attributes of its nodes; `.ordination` is the
+            format of QIIME 2 and Emperor, and needs the extra `skbio`.
         raw_labels
             For a table, as in `to_csv`.
         graph
             For GraphML, a graph whose edges are written too.
+        keep_data
+            Whether a `.npz` file also holds the fitted table, graph or pairs, and GraphML the fitted edges.
 
         Examples
         --------
@@ -658,7 +678,7 @@ class Embedding(Ordination):
         ...     np.array_equal(hb.load(f"{folder}/fit.npz").coords, emb.coords)
         True
         """
-        exports.export(self, path, raw_labels, graph)
+        exports.export(self, path, raw_labels, graph, keep_data)
 
     def __repr__(self) -> str:
         return f"Embedding({display.as_line(self)})"

@@ -29,7 +29,7 @@ from .errors import InputError
 from .fit._losses.registry import AnyLoss, as_loss
 from .fit._setup import Options, is_sampled
 from .geometry._arrays import Floats, Integers
-from .geometry._spaces.custom import AnyGeometry, as_space, checked_dim, warn_if_shares
+from .geometry._spaces.custom import AnyGeometry, as_space, checked_dim, refuse_shares
 from .geometry._spaces.registry import Space
 from .recipes import embed
 
@@ -38,7 +38,7 @@ __all__ = ['metric_of', 'Embedder']
 
 # %% ../nbs/estimator.ipynb #01d61c37
 def _between_logs(space: Space, x: Floats, y: Floats) -> Any:
-    warn_if_shares(space, x, y)
+    refuse_shares(space, x, y)
     return space.distance(x, y)
 
 

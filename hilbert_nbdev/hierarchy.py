@@ -21,6 +21,7 @@ from ._result.archive import write_archive
 from ._result.explorer import Explorer
 from ._result.record import Nesting
 from .embedding import Embedding
+from .errors import InputError
 from .fit._link_scores import violations
 from .fit._losses.links import OBJECTIVES
 from .geometry._arrays import Floats
@@ -218,6 +219,7 @@ class Hierarchy:
         *,
         color: str | Mapping[Any, object] | ArrayLike | None = None,
         metadata: pd.DataFrame | str | os.PathLike[str] | None = None,
+        columns: Iterable[str] | None = None,
     ) -> Explorer:
         """Make one HTML file in which a click lights up a node's ancestors. It needs the extra `explore`.
 
@@ -228,7 +230,10 @@ class Hierarchy:
         color
             What to colour by at first: the name of a column, or values as `Embedding.plot` takes them.
         metadata
-            A DataFrame indexed by label, or the path of such a table. The page can colour by any column.
+            A DataFrame indexed by label, or the path of such a table. All of it goes into the page, unless
+            `color` or `columns` names a column.
+        columns
+            The columns of `metadata` that go into the page besides `color`.
 
         Returns
         -------
@@ -242,7 +247,7 @@ class Hierarchy:
         """
         from hilbert_nbdev._plot.explorer import explore
 
-        return Explorer(explore(self.embedding, path, color, metadata, None, None, self._nesting))
+        return explore(self.embedding, path, color, metadata, None, None, columns, self._nesting)
 
     def to_frame(self) -> pd.DataFrame:
         """The centres and radii as a pandas table.
@@ -261,15 +266,20 @@ class Hierarchy:
         table = self.embedding.to_frame().assign(radius=self.radii)
         return table.assign(scale=self.embedding.scale) if self.embedding._geometry.has_scale else table
 
-    def save(self, path: str | os.PathLike[str], *, raw_labels: bool = False) -> None:
+    def save(
+        self, path: str | os.PathLike[str], *, raw_labels: bool = False, keep_data: bool = False
+    ) -> None:
         """Write a file, whole or not at all.
 
         Parameters
         ----------
         path
-            `.npz` keeps everything, and is what `load` reads. `.csv` and `.tsv` hold `to_frame`.
+            `.npz` is what `load` reads. `.csv` and `.tsv` hold `to_frame`.
         raw_labels
             For a table, as in `Embedding.to_csv`.
+        keep_data
+            Whether a `.npz` file also holds the direct links. Without them, `plot` and `explore` read the
+            links off the balls.
 
         Examples
         --------
@@ -281,10 +291,14 @@ class Hierarchy:
         """
         target = checked_output(path, exports.HIERARCHY_ENDINGS)
         exports.written_names(self.labels, path, raw_labels)
+        if keep_data:
+            exports.check_keeping(path, None)
+            if self._nesting.links is None:
+                raise InputError("This hierarchy was saved without its links, so it has none to keep.")
         if Path(path).suffix.lower() != ".npz":
             return tables.write_frame(self.to_frame(), path, raw_labels)
         with replacing(target) as stream:
-            write_archive(self.embedding, stream.buffer, self._nesting)
+            write_archive(self.embedding, stream.buffer, self._nesting, keep_data)
 
     def __repr__(self) -> str:
         facts: dict[str, Any] = display.hierarchy_facts(self.embedding, self._nesting)

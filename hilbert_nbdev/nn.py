@@ -16,7 +16,7 @@ from ._base.arguments import one_of, positive_number, whole_number
 from .errors import InputError
 from .fit._losses.registry import LOSSES
 from .geometry._spaces.charts import centre
-from .geometry._spaces.custom import AnyGeometry, as_space, checked_dim, warn_if_shares
+from .geometry._spaces.custom import AnyGeometry, as_space, checked_dim, refuse_shares
 from .geometry._spaces.products import sized_like
 from .geometry._spaces.registry import Space, typical_coordinate
 from .geometry._tables.blocks import by_blocks
@@ -275,7 +275,7 @@ class Distance(_InGeometry):
             raise InputError(f"x has {x.shape[-1]} coordinates, but y has {y.shape[-1]}.")
         if x.device.type == "cpu" and not torch.compiler.is_compiling():
             with suppress(RuntimeError):  # under vmap, no value can be looked at
-                warn_if_shares(self._space, *(each.detach() for each in (x, y) if each is not None))
+                refuse_shares(self._space, *(each.detach() for each in (x, y) if each is not None))
         return self.log_scale.exp().mul(self._measure(x, x if y is None else y))
 
 # %% ../nbs/nn.ipynb #34aa3abb

@@ -51,6 +51,15 @@ def _check_space(earlier: Embedding, problem: Problem, argument: str) -> None:
         )
 
 
+def _check_weights(earlier: Embedding, form: Form, edge_weights: str) -> None:
+    before = earlier.record["edge_weights"]
+    if form.edges and before not in (None, edge_weights) and (form.edges.weights != 1).any():
+        raise InputError(
+            f"The earlier fit had edge_weights={before!r}, so its points do not suit distances by "
+            f"{edge_weights!r}. Pass the same, or fit afresh."
+        )
+
+
 def _suits(earlier: Embedding, form: Form) -> bool:
     "Whether its loss can be used for this data."
     return earlier.loss not in OBJECTIVES and (form.default_loss == "stress" or earlier._loss.is_softmax)
@@ -246,11 +255,8 @@ def embed(
     if earlier is not None and objective is None and _suits(earlier, form):
         objective, near = earlier._loss, earlier._origin.near if near is None else near
         options = options._replace(n_neighbors=n_neighbors or earlier._origin.n_neighbors)
-    if earlier is not None and form.edges and earlier._origin.edge_weights != edge_weights:
-        warn(
-            f"The earlier fit had edge_weights={earlier._origin.edge_weights!r}, and this one has "
-            f"{edge_weights!r}."
-        )
+    if earlier is not None:
+        _check_weights(earlier, form, edge_weights)
     objective = objective or LOSSES[form.default_loss]
     near = checked_near(near, objective, isinstance(solver, PaperRecipe))
     source = make_source(form, objective, not space.symmetric, options)
@@ -263,6 +269,11 @@ def embed(
     schedule = replace(schedule, init=_as_start(init, problem, form.labels))
     if checkpoint is not None:
         problem = _tied_to_checkpoint(problem, schedule, solver)
-    if (solution := solve(problem, schedule, method)).doubt:
+    try:
+        solution = solve(problem, schedule, method)
+    except KeyboardInterrupt:
+        schedule.checkpoint.write()
+        raise
+    if solution.doubt:
         warn(solution.doubt)
     return Embedding(**vars(record_of(problem, solution, form, edge_weights)))

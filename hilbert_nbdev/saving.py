@@ -10,7 +10,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ._result.archive import read_archive
+from ._result.fitted import migrated, with_data
 from .data._formats.containers import contents, parsing
+from .data._given import Data
 from .embedding import Embedding
 from .errors import InputError
 from .geometry._spaces.custom import Geometry
@@ -26,6 +28,7 @@ __all__ = ['load']
 def load(
     path: str | os.PathLike[str],
     *,
+    data: Data | None = None,
     geometry: Geometry | Callable[[Tensor, Tensor], Tensor] | None = None,
     loss: Callable[[Tensor, Tensor], Tensor] | None = None,
 ) -> Embedding | Any:  # a union with Hierarchy would make every caller test which it got
@@ -35,6 +38,9 @@ def load(
     ----------
     path
         A `.npz` file that `Embedding.save` or `Hierarchy.save` wrote.
+    data
+        What an embedding was fitted to, if the file does not hold it. It is checked, and then serves
+        `transform`, `extended`, `explore` and the diagnostics.
     geometry
         The `Geometry` or torch distance, if the fit used one of your own. The file holds no code, so
         without it you get the coordinates and scores, but cannot measure distances.
@@ -58,7 +64,11 @@ def load(
     try:
         with parsing("embedding (is it cut short?)"):
             record, nesting = read_archive(contents(path), geometry, loss)
+            embedding = migrated(Embedding(**vars(record)))
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
-    embedding = Embedding(**vars(record))
-    return Hierarchy(embedding, nesting) if nesting else embedding
+    if nesting is None:
+        return with_data(embedding, data)
+    if data is not None:
+        raise InputError("A hierarchy needs no data: its balls say who is above whom.")
+    return Hierarchy(embedding, nesting)

@@ -12,12 +12,13 @@ import time
 from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import product
+from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
 
 from ._base.arguments import one_of, optional_module
-from ._base.files import replacing
+from ._base.files import Attempts, is_json_with, refuse_someone_elses, replacing
 from .data.dataset import Dataset
 from .data.generators import barabasi_albert, erdos_renyi, gaussian_distances
 from .errors import DivergenceError
@@ -106,6 +107,13 @@ def _each_trial(searches: list[Record]) -> list[Record]:
     ]
 
 # %% ../nbs/study.ipynb #de007e5e
+_RECORD = ("command", "machine", "processes", "jobs", "jobs from an earlier run", "seconds")
+
+
+def _record_beside(output: Path) -> Path:
+    return output.with_name(output.name + ".json")
+
+
 def reproduce(
     part: Literal["main", "fitted-scale", "recipe"] = "main",
     *,
@@ -149,6 +157,8 @@ def reproduce(
     grid = _grid(one_of("part", part, ("main", "fitted-scale", "recipe")), quick)
     where, start, is_recipe = venue(output, jobs, scheduler, progress), time.perf_counter(), part == "recipe"
     options: Record = {"scale": 1 if part == "main" else None}
+    if where.output:
+        refuse_someone_elses(_record_beside(where.output), partial(is_json_with, required=_RECORD))
     if is_recipe:
         optional_module("optuna", "search")
         options = {"trials": 2, "effort": 0.002} if quick else {"trials": 20, "effort": 1}
@@ -168,6 +178,7 @@ def reproduce(
             "jobs from an earlier run": resumed,
             "seconds": round(time.perf_counter() - start),
         }
-        with replacing(where.output.with_name(where.output.name + ".json")) as stream:
+        path = _record_beside(where.output)
+        with Attempts(str(path), "The results are not lost.")(), replacing(path) as stream:
             stream.write(json.dumps(record, indent=1) + "\n")
     return table

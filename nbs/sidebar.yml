@@ -81,6 +81,7 @@ website:
             contents:
               - result/record.ipynb
               - result/kept.ipynb
+              - result/fitted.ipynb
               - result/reach.ipynb
               - result/queries.ipynb
               - result/numbers.ipynb
@@ -184,6 +185,7 @@ website:
               - fit/restarts.ipynb
               - fit/anchors.ipynb
               - fit/ordinal.ipynb
+              - fit/finishing.ipynb
               - fit/large.ipynb
               - fit/torch/trainer.ipynb
           - section: Making it fast
@@ -241,6 +243,7 @@ website:
               - data/given.ipynb
               - data/foreign.ipynb
               - data/matrices.ipynb
+              - data/sameness.ipynb
               - data/graphs.ipynb
               - data/paths.ipynb
               - data/nearby.ipynb
@@ -289,6 +292,7 @@ website:
               - cli/options.ipynb
               - cli/messages.ipynb
               - cli/summary.ipynb
+              - cli/outputs.ipynb
               - cli/saved.ipynb
               - cli/query.ipynb
               - cli/transform.ipynb

@@ -122,7 +122,7 @@ def test_an_ordination_has_groups_and_arrows(opened, tmp_path, write):
         pd.DataFrame({"wet": places[0], "use": ["hay", "pasture"] * 10}).to_csv(index_label="site"),
         "sites.csv",
     )
-    assert main(["explore", str(fit), "--metadata", str(sites), "--color", "use"]) == 0
+    assert main(["explore", str(fit), "--metadata", str(sites), "--color", "use", "--columns", "wet"]) == 0
     arrows, points = layer(page := opened(), "arrows"), layer(page, "points")
     assert arrows["label"] == ["wet"] and len(layer(page, "groups")["x"]) == 2
     along = np.c_[points["x"], points["y"]] @ np.subtract(
@@ -144,7 +144,7 @@ def test_ancestors_light_up(opened, tmp_path):
     [
         (nx.gnp_random_graph(40, 0.04, seed=1, directed=True), {"geometry": "funk", "dim": 3}),
         ([(0, 1, 1), (1, 2, 2), (2, 3, 1)], {"geometry": "sphere", "dim": 1, "kind": "pairs"}),
-        (np.eye(30) + 1, {"kind": "compositions", "loss": "neighbors"}),
+        (np.diag(np.arange(30)) + 1, {"kind": "compositions", "loss": "neighbors"}),
         ([[0]], {"geometry": "hyperboloid"}),
         (nx.karate_club_graph(), {"geometry": "sphere:2 x hyperboloid:2"}),
     ],

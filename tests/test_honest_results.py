@@ -60,7 +60,7 @@ def test_pairs_with_no_path_are_infinitely_far(tmp_path):
     assert np.array_equal(np.isinf(fit.distances_between([0, 5, 4], [5, 0, 3])), [False, True, False])
     assert fit.neighbors(5) == [] == fit.neighbors(4, direction="in") and fit.distance(3, 0) == np.inf
     assert hb.Dataset(WEB).info()["strong components"] == 4
-    larger = fit.extended([(5, 6)])
+    larger = hb.load(tmp_path / "web.npz", data=WEB).extended([(5, 6)])
     assert larger.distance(0, 6) < np.inf == larger.distance(6, 5)
 
 
@@ -81,7 +81,7 @@ def test_zeros_in_shares():
         lambda: hb.Dataset(shares, "compositions", zeros="pseudocount=0.5"),
         lambda: hb.replace_zeros(shares, "pseudocount", 0.5),
     ):
-        with pytest.warns(hb.InputWarning, match="shrinks every distance"):
+        with pytest.raises(hb.InputError, match="shrink every distance"):
             call()
     with pytest.raises(hb.InputError, match=r"below 1/4, such as 0\.003"):
         hb.replace_zeros([[1, 0, 0, 1, 1], [0, 0, 0, 0, 2]], "multiplicative", 0.65)
@@ -93,7 +93,7 @@ def test_shares_in_place_of_logarithms():
         lambda: hb.metric_of("hilbert")(p, q),
         lambda: hb.nn.Distance("funk")(torch.tensor(p), torch.tensor(q)),
     ):
-        with pytest.warns(hb.InputWarning, match="look like shares"):
+        with pytest.raises(hb.InputError, match="look like shares"):
             call()
     assert hb.metric_of("hilbert")(hb.clr(p), hb.clr(q)) == pytest.approx(np.log(15))
 
@@ -167,7 +167,7 @@ def test_the_last_digit_does_not_move_a_point(loss):
     ids=str,
 )
 def test_new_rows_equal_their_distances(options, tmp_path):
-    hb.embed(COUNTS[:15], dim=3, **options).save(tmp_path / "fit.npz")
+    hb.embed(COUNTS[:15], dim=3, **options).save(tmp_path / "fit.npz", keep_data=True)
     fit, new = hb.load(tmp_path / "fit.npz"), COUNTS[15:]
     expected = fit.transform(hb.Dataset(COUNTS, **options).distances()[15:, :15])
     for given in (new, new.iloc[:, ::-1], new.to_numpy(), hb.Dataset(new, **options)):
@@ -200,8 +200,9 @@ def test_new_nodes_equal_their_paths():
 def test_transform_and_cluster_on_the_command_line(write, tmp_path, capsys):
     table, fit = COUNTS.rename(index="site {}".format), str(tmp_path / "fit.npz")
     old, new = write(table[:15].to_csv(), "old.csv"), write(table[15:].to_csv(sep=";"), "new.csv")
-    assert main(["embed", str(old), "--kind", "features", "--dim", "2", "-o", fit]) == 0
+    assert main(["embed", str(old), "--kind", "features", "--dim", "2", "-o", fit, "--keep-data"]) == 0
     assert main(["transform", fit, str(new), "-o", fit]) == 0 and hb.load(fit).labels == tuple(table.index)
+    assert np.array_equal(hb.load(fit)._kept.values, table)
     capsys.readouterr()
     assert main(["cluster", fit, "-k", "3", "--json"]) == 0
     found = json.loads(capsys.readouterr().out)["points"]

@@ -252,9 +252,7 @@ def test_scikit_bio_reads_the_ordination_file(tmp_path):
     (fit := nmds(COUNTS.rename({"1": "Nîmes #1"}), dim=3)).save(path := tmp_path / "fit.ordination")
     again = skbio.io.read(str(path), into=skbio.OrdinationResults)
     assert tuple(again.samples.index) == fit.labels and np.allclose(again.samples, fit.coords)
-    assert np.allclose(
-        again.eigvals, (fit.coords**2).sum(0)
-    ) and again.proportion_explained.sum() == pytest.approx(1)
+    assert np.allclose(again.eigvals, (fit.coords**2).sum(0)) and again.proportion_explained.isna().all()
     with pytest.raises(hb.InputError, match="cannot hold the label"):
         nmds(COUNTS.rename({"1": "a\tb"})).save(path)
 

@@ -71,6 +71,7 @@ def test_large_pictures_say_what_they_leave_out(monkeypatch):
     graph = nx.grid_2d_graph(110, 110)
     small = hb.embed([[0, 2], [2, 0]], "l1", 2)
     fit = replace(small, coords=1.1 * np.array(graph.nodes), labels=tuple(graph))
+    fit = replace(fit, _kept=None, _origin=fit._origin._replace(digest=None))
     ax = fit.plot(graph=graph, labels=True)
     assert (
         f"20,000 of 23,980 edges, {len(ax.texts)} of 12,100 labels" in ax.get_title() and len(ax.texts) <= 300

@@ -12,6 +12,8 @@ RELEASED = json.loads((ROOT / "tests/fixtures/released-interface.json").read_tex
 
 def breaks(old, new):
     "What a caller of the `old` parameters would trip over."
+    required = {each[0] for each in old if each[2] is None}
+    new = [[*each[:2], None] if each[0] in required else each for each in new]  # it may gain a default
     positional = [each for each in old if each[1] != "KEYWORD_ONLY"]
     found = [each[0] for place, each in enumerate(positional) if new[place : place + 1] != [each]]
     found += [each[0] for each in old[len(positional) :] if each not in new]
@@ -41,6 +43,7 @@ A, B, C = (
     ("new", "broken"),
     [
         ([A, B, ["d", "KEYWORD_ONLY", "0"], C], []),
+        ([[*A[:2], "0"], B, C], []),
         ([B, A, C], ["a", "b"]),
         ([A, B], ["c"]),
         ([A, [*B[:2], "5"], C], ["b"]),

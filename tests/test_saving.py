@@ -234,7 +234,19 @@ def test_the_command_picks_the_format_by_name(write, tmp_path):
     path = write("a b 2\nb <c> 3\nx y 1", "roads.txt")
     for name in ("fit.npz", "fit.graphml"):
         assert (
-            main(["embed", str(path), "--largest-component", "--dim", "2", "-o", str(tmp_path / name)]) == 0
+            main(
+                [
+                    "embed",
+                    str(path),
+                    "--largest-component",
+                    "--dim",
+                    "2",
+                    "-o",
+                    str(tmp_path / name),
+                    "--keep-data",
+                ]
+            )
+            == 0
         )
     fit, graph = hb.load(tmp_path / "fit.npz"), nx.read_graphml(tmp_path / "fit.graphml")
     assert list(graph.edges(data="weight")) == [("a", "b", 2), ("b", "<c>", 3)] and graph.graph["scale"] == 1

@@ -98,8 +98,9 @@ def test_a_heat_kernel_survives_saving(tmp_path):
 def test_a_new_point_joins_one_piece():
     with pytest.warns(hb.InputWarning, match="2 pieces"):
         fit = hb.embed(nx.Graph(["ab", "bc", "xy"]), dim=2)
-    with pytest.warns(hb.InputWarning, match="fitted apart"):
-        assert np.array_equal(fit.transform({"a": 1, "b": 2, "x": 9}), fit.transform({"a": 1, "b": 2}))
+    assert fit.extended({"a": 1}, ["new"]).distance("new", "x") == np.inf
+    with pytest.raises(hb.InputError, match="fitted apart"):
+        fit.transform({"a": 1, "x": 1})
 
 
 @pytest.mark.parametrize(

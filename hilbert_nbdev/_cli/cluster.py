@@ -6,12 +6,12 @@
 __all__ = ['cluster']
 
 # %% ../../nbs/cli/cluster.ipynb #56c0fc4a
-import sys
 from json import dumps
 from typing import Any
 
 import hilbert_nbdev as hb
 from .._base.files import PICTURES, check_outputs
+from .outputs import Outputs
 from .saved import load_points
 from .summary import as_rows, put_frame
 
@@ -23,14 +23,18 @@ def cluster(
     fit = load_points(file)
     found = (hb.k_means if method == "k-means" else hb.k_center)(fit, k, seed=options.get("seed", 0))
     table = found.to_frame().replace(float("inf"), float("nan"))
-    if plot:
+    as_json = options.get("json")
+    summary = (
+        {"cost": found.cost, "points": as_rows(table.rename(index=str).reset_index())} if as_json else {}
+    )
+
+    def draw(path: str) -> None:
         from hilbert_nbdev._plot.curves import save_figure
 
-        save_figure(lambda ax: fit.plot(ax, color=found), plot, (6.5, 5.5))
-    if output != "-" or not options.get("json"):
-        put_frame(table, output, options.get("raw_labels", False))
-    if options.get("json"):
-        return print(
-            dumps({"cost": found.cost, "points": as_rows(table.rename(index=str).reset_index())}), flush=True
-        )
-    print(found, file=sys.stderr if output == "-" else sys.stdout, flush=True)
+        save_figure(lambda ax: fit.plot(ax, color=found), path, (6.5, 5.5))
+
+    with Outputs() as outputs:
+        outputs.show(dumps(summary) if as_json else found, aside=output == "-" and not as_json)
+        if output != "-" or not as_json:
+            outputs.write(output, lambda path: put_frame(table, path, options.get("raw_labels", False)))
+        outputs.write(plot, draw)

@@ -6,35 +6,51 @@
 __all__ = ['explore']
 
 # %% ../../nbs/cli/explore.ipynb #e02c99d9
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import hilbert_nbdev as hb
-from .._base.files import check_outputs
-from .saved import read_data
+from .._base.files import check_outputs, refuse_someone_elses
+from .messages import tell
+from .outputs import Outputs
+from .saved import read_fitted
+from .._plot.explorer_page import is_explorer, write_page
 from ..data._formats.metadata import read_metadata
 from ..errors import InputError
 
 # %% ../../nbs/cli/explore.ipynb #fcd2c18e
+def _arrows(fit: "hb.Embedding", table: Any, color: str | None, columns: list[str] | None) -> Any:
+    if columns is not None or color not in (None, "error") or color in table:
+        table = table.filter([color, *(name for name in columns or () if name != color)])
+    numbers = table.select_dtypes("number")
+    return fit.fit_variables(numbers).query("p <= 0.05") if len(numbers.columns) else None
+
+
 def explore(
     file: str, output: str | None = None, metadata: str | None = None, data: str | None = None, **options: Any
 ) -> None:
-    output = output or str(Path(file).with_suffix(".html"))
+    if output is None:
+        output = str(Path(file).with_suffix(".html"))
+        refuse_someone_elses(Path(output).expanduser(), is_explorer)
     check_outputs([path for path in (file, metadata, data) if path], (output, (".html", ".htm")))
-    saved, look = hb.load(file), {"color": options.pop("color", None)}
-    table = look["metadata"] = (
-        None if metadata is None else read_metadata(metadata, encoding=options.get("encoding"))
-    )
+    saved, color, columns = hb.load(file), options.pop("color", None), options.pop("columns", None)
+    table = None if metadata is None else read_metadata(metadata, encoding=options.get("encoding"))
+    if columns is not None:  # a comma separates names, unless it is part of one
+        whole = () if table is None else table.columns
+        columns = [name for word in columns for name in ([word] if word in whole else word.split(","))]
+    look = {"color": color, "columns": columns, "metadata": table}
+    is_hierarchy = isinstance(saved, hb.Hierarchy)
     if data is not None:
-        if isinstance(saved, hb.Hierarchy):
+        if is_hierarchy:
             raise InputError("A hierarchy has its links already. Leave out --data.")
-        look["data"] = read_data(data, options) if set(options) - {"encoding"} else data
-    if (
-        table is not None
-        and not isinstance(saved, hb.Hierarchy)
-        and saved._loss.is_ordinal
-        and len((numbers := table.select_dtypes("number")).columns)
-    ):
-        look["variables"] = saved.fit_variables(numbers).query("p <= 0.05")
-    saved.explore(output, **look)
-    print(f"Wrote {output}. Open it in a browser.", flush=True)
+        look["data"] = read_fitted(saved, data, options)
+    if table is not None and not is_hierarchy and saved._loss.is_ordinal:
+        look["variables"] = _arrows(saved, table, color, columns)
+    page = saved.explore(**look)
+    with Outputs() as outputs:
+        if outputs.write(output, partial(write_page, page.html)):
+            outputs.show(f"Wrote {output}. Open it in a browser. It holds:")
+            outputs.show("\n".join(f"  {part}" for part in page.contents))
+    if not is_hierarchy and data is None and saved._kept is None and saved._origin.digest:
+        tell("note", "For links, errors and true distances, add the fitted data as --data FILE.")

@@ -14,9 +14,10 @@ from typing import Any
 import hilbert_nbdev as hb
 from .._base.files import PICTURES, check_outputs
 from .messages import with_flags
+from .outputs import Outputs
 from .saved import spelled_labels
 from .._result.display import hierarchy_facts
-from .._result.exports import HIERARCHY_ENDINGS
+from .._result.exports import HIERARCHY_ENDINGS, check_keeping
 from ..errors import InputError
 
 # %% ../../nbs/cli/hierarchy.ipynb #9b1a5213
@@ -65,16 +66,26 @@ def hierarchy(
         raise InputError("--root says what to draw: add --plot FILE.")
     as_json, raw_labels = options.pop("json", False), options.pop("raw_labels", False)
     pairs, nodes = options.pop("is_a", []), options.pop("ancestors", [])
+    if keep_data := options.pop("keep_data", False):
+        check_keeping(output or "standard output", None)
     fit = _fitted(file, options)
-    if output:  # first, so that a misspelt label does not cost the fit
-        fit.save(output, raw_labels=raw_labels)
-    if plot:
+
+    def show(_: str) -> None:
+        answers, centres = _answers(fit, pairs, nodes), fit.embedding
+        summary = {"nodes": len(fit), "geometry": centres.geometry, "dim": centres.dim}
+        summary |= {
+            "objective": fit.objective,
+            "estimated_from": fit.estimated_from,
+            "scores": dict(fit.scores),
+        }
+        print(json.dumps(summary | answers) if as_json else "\n".join(_as_lines(fit, answers)), flush=True)
+
+    def draw(path: str) -> None:
         from hilbert_nbdev._plot.curves import save_figure
 
-        save_figure(partial(fit.plot, root=root and spelled_labels(fit.embedding, [root])[0]), plot, (7, 7))
-    answers, named = (
-        _answers(fit, pairs, nodes),
-        {"geometry": fit.embedding.geometry, "dim": fit.embedding.dim, "objective": fit.objective},
-    )
-    summary = {"nodes": len(fit), **named, "estimated_from": fit.estimated_from, "scores": dict(fit.scores)}
-    print(json.dumps(summary | answers) if as_json else "\n".join(_as_lines(fit, answers)), flush=True)
+        save_figure(partial(fit.plot, root=root and spelled_labels(fit.embedding, [root])[0]), path, (7, 7))
+
+    with Outputs() as outputs:
+        outputs.write("-", show)
+        outputs.save(output, fit, raw_labels=raw_labels, keep_data=keep_data)
+        outputs.write(plot, draw)

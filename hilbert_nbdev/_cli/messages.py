@@ -14,8 +14,9 @@ from typing import TextIO
 
 # %% ../../nbs/cli/messages.ipynb #a1c991cc
 _VALUED = "kind format geometry loss solver scale edge_weights walk_steps holdout near n_neighbors restarts "
-_VALUED += "weight names nodes samples sheet encoding metric zeros blanks"
+_VALUED += "data weight names nodes samples sheet encoding metric zeros blanks"
 _SWITCHES = {
+    "keep_data=True": "--keep-data",
     "Dataset.symmetrized()": "--symmetrize",
     "Dataset.largest_component(strong=True)": "--strong-component",
     "Dataset.largest_component()": "--largest-component",

@@ -68,7 +68,8 @@ def _add_file(command: argparse.ArgumentParser, *names: str) -> None:
         "hilbert (default), aitchison, funk, braycurtis, jaccard, hellinger, jensenshannon, robust_aitchison"
     )
     add("--metric", help=f"for features, one of SciPy's (default: euclidean); for compositions, {metrics}")
-    add("--transform", metavar="STEPS", help="for compositions: any of sqrt,log,relative,wisconsin, in order")
+    steps = "any of sqrt,log,relative,wisconsin, or none (the default; ordinate makes reads relative)"
+    add("--transform", metavar="STEPS", help=f"for compositions: {steps}")
     add("--blanks", metavar="zero", help="read the blank cells of a table as 0")
     add("--zeros", metavar="METHOD=AMOUNT", help="for compositions: pseudocount=0.5, multiplicative=0.001")
 
@@ -92,6 +93,10 @@ def _add_input(command: argparse.ArgumentParser) -> Any:
 
 def _add_raw_labels(add: Any) -> None:
     add("--raw-labels", action="store_true", help="do not escape labels that look like spreadsheet formulas")
+
+
+def _add_keep_data(add: Any, what: str = "the data in a .npz file, or the edges in GraphML") -> None:
+    add("--keep-data", action="store_true", help=f"also save {what}")
 
 
 def _add_embed(command: argparse.ArgumentParser) -> None:
@@ -118,6 +123,7 @@ def _add_embed(command: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a .csv, .tsv, .npz, .vec, .graphml or .ordination file; - for standard output",
     )
+    _add_keep_data(add)
     _add_raw_labels(add)
 
 # %% ../../nbs/cli/options.ipynb #ebba27e7
@@ -145,6 +151,7 @@ def _add_ordinate(command: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="the sites: a .csv, .tsv, .npz or, for QIIME 2, .ordination file",
     )
+    _add_keep_data(add, "the table in a .npz file")
     add("--fitted", metavar="FILE", help="each variable's r2, p and direction, as .csv or .tsv")
     add("--species", metavar="FILE", help="the species' scores, as .csv or .tsv; they are drawn too")
     add("--plot", metavar="FILE", help="the ordination, as .png, .svg or .pdf")
@@ -177,6 +184,7 @@ def _add_hierarchy(command: argparse.ArgumentParser) -> None:
     add("--is-a", nargs=2, action="append", metavar=("CHILD", "PARENT"), help="say whether this link holds")
     add("--ancestors", action="append", metavar="LABEL", help="list those of this node")
     add("-o", "--output", metavar="FILE", help="a .npz file, or a .csv or .tsv table of centres and radii")
+    _add_keep_data(add, "the direct links in a .npz file")
     _add_raw_labels(add)
     add("--plot", metavar="FILE", help="the picture, as .png, .svg or .pdf")
     add("--root", metavar="LABEL", help="draw only this node and its descendants")
@@ -217,6 +225,13 @@ def _add_transform(command: argparse.ArgumentParser) -> None:
         help="new rows, links or pairs, as the fit took them; or distances to the old points",
     )
     add("--kind", help="distances, for a table under a header of old labels (default: as the fit)")
+    add(
+        "--data",
+        metavar="FILE",
+        help="what was fitted, unless it was kept; read with the same options as NEW",
+    )
+    add("--names", metavar="NAME", help="the column or attribute with the labels (default: inferred)")
+    add("--weight", metavar="NAME", help="the column or attribute with the weights or distances")
     _add_text(add)
     add("--sheet", help="of a workbook (default: the first)")
     add("--samples", help="whether a table's points are its rows or its columns")
@@ -228,6 +243,7 @@ def _add_transform(command: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="the larger embedding (default: the new points, on standard output)",
     )
+    _add_keep_data(add)
     _add_raw_labels(add)
 
 
@@ -257,6 +273,10 @@ def _add_explore(command: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="what to colour by at first: a column, an attribute of --data, or error",
     )
+    columns = (
+        "the columns or attributes to put in besides --color (default: all of --metadata, if none is named)"
+    )
+    add("--columns", nargs="*", metavar="NAME", help=columns)
     _add_file(command, "--data", "--graph")
 
 
@@ -266,7 +286,7 @@ def _add_plot(command: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="FILE", required=True, help="a .png, .svg or .pdf file")
     add(
         "--view",
-        help="plane (default), triangle or history; with --data: shepard, distortion or error-by-distance",
+        help="plane (default), triangle or history; with the data: shepard, distortion or error-by-distance",
     )
     add("--labels", nargs="*", metavar="LABEL", help="name these points, or all")
     add(
@@ -306,6 +326,7 @@ def _add_compare(command: argparse.ArgumentParser) -> None:
     add = _add_run(command, "none")
     add("--plot", metavar="FILE", help="draw loss against dimension in a .png, .svg or .pdf file")
     add("--best", metavar="FILE", help="write the best embedding, as embed -o would")
+    _add_keep_data(add, "the data with --best")
 
 
 def _add_reproduce(command: argparse.ArgumentParser) -> None:

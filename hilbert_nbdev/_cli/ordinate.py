@@ -7,8 +7,9 @@ __all__ = ['ordinate']
 
 # %% ../../nbs/cli/ordinate.ipynb #ed694206
 import json
-from functools import partial
-from typing import Any
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,16 @@ import pandas as pd
 import hilbert_nbdev as hb
 from .._base.arguments import one_of
 from .._base.files import PICTURES, check_outputs
+from .messages import tell
+from .outputs import Outputs, check_fit_output, holding
 from .saved import read_data
 from .summary import as_object, as_rows, as_text
 from .._plot.curves import save_figure
-from .._result.exports import ENDINGS, written_names
+from .._result.exports import ENDINGS
 from .._result.sites import matched
 from .._result.tables import write_frame
 from ..data._formats.metadata import read_metadata
+from ..data._matrices import is_sparse
 from ..errors import InputError
 
 # %% ../../nbs/cli/ordinate.ipynb #f77346ca
@@ -30,11 +34,23 @@ _TABLES = (".csv", ".tsv")
 _OUTPUTS = {"output": ENDINGS, "fitted": _TABLES, "species": _TABLES, "plot": PICTURES, "shepard": PICTURES}
 
 
+_LEAST_DEPTH = 1000
+
+
+def _holds_reads(dataset: Any) -> bool:
+    counts = dataset._form.values
+    if dataset._holds_reads:
+        return True
+    numbers = counts.data if is_sparse(counts) else counts
+    return bool(np.median(counts.sum(1)) >= _LEAST_DEPTH and not (numbers % 1).any())
+
+
 def _sites(file: str, options: dict[str, Any]) -> "hb.Dataset":
     if is_guessed := "kind" not in options:
         options["kind"] = "compositions"
     if options["kind"] == "compositions":
         options.setdefault("metric", "braycurtis")
+    has_steps = "transform" in options
     dataset: Any = read_data(file, options)
     if (
         is_guessed
@@ -45,6 +61,14 @@ def _sites(file: str, options: dict[str, Any]) -> "hb.Dataset":
             f"{file} is square with a zero diagonal. "
             "Pass kind='distances' or, if it holds counts, kind='compositions'."
         )
+    recipe = dataset._form.recipe
+    if not has_steps and recipe and recipe.metric == "braycurtis" and _holds_reads(dataset):
+        tell(
+            "note",
+            "These look like sequencing reads, so relative abundances are used. "
+            "To keep the counts, pass --transform none.",
+        )
+        dataset = dataset.transformed("relative")
     return dataset  # type: ignore[no-any-return]
 
 
@@ -59,46 +83,50 @@ def _metadata(path: str, dataset: "hb.Dataset", groups: str | None, encoding: st
     return table.iloc[rows].set_axis(sites).reindex(range(len(dataset))).set_axis(list(dataset.labels))
 
 # %% ../../nbs/cli/ordinate.ipynb #7b8d3e29
+def _show(fit: "hb.Embedding", fitted: Callable[[], pd.DataFrame] | None, as_json: bool) -> None:
+    if as_json:
+        variables = {"variables": as_rows(fitted().reset_index())} if fitted else {}
+        return print(json.dumps(as_object(fit) | variables), flush=True)
+    print(as_text(fit), flush=True)
+    if fitted:
+        print(
+            "\n" + fitted().rename_axis(None).to_string(float_format="{:.3f}".format, na_rep=""), flush=True
+        )
+
+
 def ordinate(file: str, metadata: str | None = None, groups: str | None = None, **options: Any) -> None:
     paths = {name: options.pop(name, None) for name in _OUTPUTS}
     check_outputs([file, metadata or file], *((paths[name], endings) for name, endings in _OUTPUTS.items()))
     if metadata is None and (groups or paths["fitted"]):
         raise InputError("--groups and --fitted need a table of the sites' variables: add --metadata FILE.")
-    as_json, max_p, repeats = (
-        options.pop("json", False),
-        options.pop("max_p", 0.05),
-        options.pop("resample", None),
-    )
+    as_json, keep_data = options.pop("json", False), options.pop("keep_data", False)
+    max_p, repeats = options.pop("max_p", 0.05), options.pop("resample", None)
     look: dict[str, Any] = {name: options.pop(name) for name in ("outline", "labels") if name in options}
     test = {"permutations": options.pop("permutations", 999), "seed": options.get("seed", 0)}
+    geometry, dim = options.pop("geometry", "euclidean"), options.pop("dim", 2)
     encoding, dataset = options.get("encoding"), _sites(file, options)
-    written_names(dataset.labels, paths["output"] or ".npz")
+    check_fit_output(paths["output"], dataset, keep_data, geometry=geometry)
     table = None if metadata is None else _metadata(metadata, dataset, groups, encoding)
+    fit = holding(hb.embed(dataset, geometry, dim, "nonmetric", **options), dataset, keep_data)
 
-    fit = hb.embed(
-        dataset, options.pop("geometry", "euclidean"), options.pop("dim", 2), "nonmetric", **options
-    )
-    fitted = None if table is None else fit.fit_variables(table, **test)
-    species = fit.species_scores(dataset, expand=True) if paths["species"] else None
-    if table is not None and fitted is not None:
-        look |= {"groups": groups and table[groups], "variables": fitted[~(fitted.p > max_p)]}
-    if species is not None:
-        look["species"] = species.iloc[np.argsort(-dataset._form.values.sum(0), kind="stable")]  # type: ignore[attr-defined]
-    if repeats is not None:
-        look["resampled"] = fit.resample(dataset, repeats, seed=test["seed"])
+    fitted = cache(lambda: fit.fit_variables(cast(pd.DataFrame, table), **test))
+    species = cache(lambda: fit.species_scores(dataset, expand=True))
 
-    if paths["output"]:
-        fit.save(paths["output"])
-    for frame, path in ((fitted, paths["fitted"]), (species, paths["species"])):
-        if frame is not None and path:
-            write_frame(frame, path)
-    if paths["plot"]:
-        save_figure(partial(fit.plot_ordination, **look), paths["plot"], (7, 5.5))
-    if paths["shepard"]:
-        save_figure(partial(fit.plot_shepard, dataset), paths["shepard"], (5.5, 4.5))
-    if as_json:
-        variables = {} if fitted is None else {"variables": as_rows(fitted.reset_index())}
-        return print(json.dumps(as_object(fit) | variables), flush=True)
-    print(as_text(fit), flush=True)
-    if fitted is not None:
-        print("\n" + fitted.rename_axis(None).to_string(float_format="{:.3f}".format, na_rep=""), flush=True)
+    def draw(path: str) -> None:
+        if table is not None:
+            look.update(groups=groups and table[groups], variables=fitted()[~(fitted().p > max_p)])
+        if paths["species"]:
+            look["species"] = species().iloc[np.argsort(-dataset._form.values.sum(0), kind="stable")]  # type: ignore[attr-defined]
+        if repeats is not None:
+            look["resampled"] = fit.resample(dataset, repeats, seed=test["seed"])
+        save_figure(partial(fit.plot_ordination, **look), path, (7, 5.5))
+
+    with Outputs() as outputs:
+        outputs.write("-", lambda _: _show(fit, None if table is None else fitted, as_json))
+        outputs.save(paths["output"], fit, keep_data=keep_data)
+        outputs.write(paths["fitted"], lambda path: write_frame(fitted(), path))
+        outputs.write(paths["species"], lambda path: write_frame(species(), path))
+        outputs.write(paths["plot"], draw)
+        outputs.write(
+            paths["shepard"], partial(save_figure, partial(fit.plot_shepard, dataset), size=(5.5, 4.5))
+        )

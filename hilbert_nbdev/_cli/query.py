@@ -21,6 +21,7 @@ import hilbert_nbdev as hb
 from .._base.arguments import Unsaid, collecting_notes, note, unknown_label, warn
 from .._base.files import check_outputs, checked_output, delimiter_of, replacing, write_delimited
 from .messages import tell, unicode_stdout
+from .outputs import Outputs
 from .saved import load_points
 from .._result.queries import paired_distances
 from .._result.tables import _as_text
@@ -182,16 +183,21 @@ def query(file: str, pairs: str, output: str | None = None, raw_labels: bool = F
     asked = _read(pairs, fit := load_points(file), options)
     found = paired_distances(fit, asked.sources, asked.targets)
     summary = {"geometry": fit.geometry, "pairs": len(found)}
-    if asked.true is not None:
-        if fit._loss.is_softmax:
-            warn(f"A fit by {fit.loss} does not model distances, so its errors mean little.")
+    if asked.true is not None and fit._loss.is_softmax:
+        warn(f"A fit by {fit.loss} does not model distances, so it is not scored against the true ones.")
+    elif asked.true is not None:
         summary |= _errors(found, asked.true)
-    if path is not None:
-        with replacing(checked_output(path)) as stream:
-            _write(stream, delimiter_of(path), fit, asked, found, raw_labels)
-    elif as_json:
+
+    def to_file(name: str) -> None:
+        with replacing(checked_output(name)) as stream:
+            _write(stream, delimiter_of(name), fit, asked, found, raw_labels)
+
+    if as_json and path is None:
         summary["distances"] = [None if math.isinf(value) else value for value in found.tolist()]
-    else:
-        _write(unicode_stdout(), "," if output else "\t", fit, asked, found, raw_labels)
-    if as_json:
-        print(json.dumps(summary), flush=True)
+    with Outputs() as outputs:
+        if as_json:
+            outputs.show(json.dumps(summary))
+        elif path is None:
+            delimiter = "," if output else "\t"
+            outputs.write("-", lambda _: _write(unicode_stdout(), delimiter, fit, asked, found, raw_labels))
+        outputs.write(path, to_file)

@@ -6,14 +6,17 @@
 __all__ = ['transform']
 
 # %% ../../nbs/cli/transform.ipynb #49558722
-import sys
+from functools import partial
 from json import dumps
+from pathlib import Path
 from typing import Any
 
 from .._base.files import check_outputs
-from .saved import load_points, read_data, spelled_labels
+from .outputs import Outputs
+from .saved import load_points, read_data, read_fitted, spelled_labels
 from .summary import as_object, as_text, put_frame
-from .._result.exports import ENDINGS
+from .._result.exports import ENDINGS, check_keeping
+from .._result.fitted import with_data
 from ..data._formats.metadata import read_metadata
 from ..errors import InputError
 
@@ -23,8 +26,16 @@ def transform(
 ) -> None:
     if output == "-" and json:
         raise InputError("--json and the new points would both go to standard output; give -o a file.")
-    check_outputs([new], (None if output == "-" else output, ENDINGS))
-    fit = load_points(file)
+    data, keep_data = options.pop("data", None), options.pop("keep_data", False)
+    check_outputs([new, data or new], (None if output == "-" else output, ENDINGS))
+    fit, effort = load_points(file), options.pop("effort", 1.0)
+    if output != "-" and Path(output).expanduser().resolve() == Path(file).expanduser().resolve():
+        keep_data = keep_data or fit._kept is not None
+    if keep_data:
+        check_keeping(output, fit._origin.kind)
+    if data is not None:
+        shared = {name: value for name, value in options.items() if name not in ("kind", "sheet")}
+        fit = with_data(fit, read_fitted(fit, data, shared))
     kind: Any = options.setdefault("kind", fit._origin.kind or "distances")
     if kind in ("distances", "similarities"):
         given: Any = read_metadata(new, None, options.get("encoding"))
@@ -33,13 +44,10 @@ def transform(
         given = read_data(
             new, {"directed": True} | options if kind == "graph" and fit._origin.directed else options
         )
-    larger = fit.extended(given, kind=kind, effort=options.get("effort", 1.0))
-    if output == "-":
-        put_frame(larger.to_frame()[len(fit) :], output, raw_labels)
-    else:
-        larger.save(output, raw_labels=raw_labels)
-    print(
-        dumps(as_object(larger)) if json else as_text(larger),
-        file=sys.stderr if output == "-" else sys.stdout,
-        flush=True,
-    )
+    larger, is_piped = fit.extended(given, kind=kind, effort=effort), output == "-"
+    with Outputs() as outputs:
+        outputs.show(dumps(as_object(larger)) if json else as_text(larger), aside=is_piped)
+        put_new = partial(put_frame, larger.to_frame()[len(fit) :], raw_labels=raw_labels)
+        outputs.save(
+            output, larger, put_new if is_piped else None, raw_labels=raw_labels, keep_data=keep_data
+        )

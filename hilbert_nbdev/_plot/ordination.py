@@ -21,6 +21,7 @@ from .._base.arguments import one_of
 from .colours import colour_values, scatter
 from .labels import Label, place_labels
 from .points import named_points
+from .._result.display import method_of, transformations
 from .._result.queries import row_of
 from .._result.record import Record
 from .._result.sites import matched
@@ -105,10 +106,11 @@ _NAMES |= {"l1": "L1", "linf": "L-infinity", "hyperboloid": "Hyperbolic"}
 def _title(fit: Record) -> str:
     space, metric = _NAMES.get(fit.geometry, fit.geometry.capitalize()), str(fit.record["metric"] or "")
     data = f" of {_NAMES.get(metric, metric.capitalize())}" if metric else ""
+    data += "".join(f", {step}" for step in transformations(fit))
     if not fit.scores:  # a factor of a product
         return f"{space} factor{data}, dimension {fit.dim}"
     if fit._loss.is_ordinal:
-        return f"{space} NMDS{data}, dimension {fit.dim}, stress-1 = {fit.scores['stress1']:.3f}"
+        return f"{space} {method_of(fit)}{data}, dimension {fit.dim}, stress-1 = {fit.scores['stress1']:.3f}"
     return f"{space} embedding{data}, dimension {fit.dim}, {fit.loss} = {fit.scores[fit.loss]:.3g}"
 
 # %% ../../nbs/plot/ordination.ipynb #e3433627
@@ -156,7 +158,7 @@ def plot_ordination(
     if species is not None:
         taken.append(on_page(tables["species"]))
         names += _species(ax, tables["species"].index, taken[-1])
-    axis = "NMDS" if fit._loss.is_ordinal else "axis "
+    axis = method_of(fit) if fit._loss.is_ordinal else "axis "
     ax.set(xlabel=f"{axis}{axes[0]}", ylabel=f"{axis}{axes[1]}", xmargin=0.1, ymargin=0.1)
     ax.set_aspect("equal", adjustable="datalim")
     ax.set_title(_title(fit), parse_math=False, wrap=True)

@@ -14,8 +14,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogFormatter
 
-from .diagnostics import _pairs
+from .diagnostics import _pairs, require_distances
+from .._result.fitted import fitted_data
 from .._result.record import Record
+from ..data.dataset import Dataset
 from ..errors import InputError
 from ..geometry._arrays import Floats, Integers
 
@@ -28,10 +30,10 @@ def _ranks(rows: int, width: int, rng: np.random.Generator) -> tuple[Integers, I
     return rng.integers(edges[:-1], edges[1:], (rows, len(edges) - 1)), np.diff(edges)
 
 
-def _sample(fit: Record, data: Any) -> Floats:
+def _sample(fit: Record, dataset: Dataset) -> Floats:
     "Three rows: true distances, relative errors and weights."
     rng, parts = np.random.default_rng(0), []
-    for _, columns, true, fitted in _pairs(fit, data, int(np.clip(2**25 // len(fit), 128, 1024))):
+    for _, columns, true, fitted in _pairs(fit, dataset, int(np.clip(2**25 // len(fit), 128, 1024))):
         weights = np.ones(1, np.int64)
         if columns is None:
             ranks, weights = _ranks(len(true), len(fit), rng)
@@ -45,9 +47,9 @@ def _sample(fit: Record, data: Any) -> Floats:
 # %% ../../nbs/plot/scales.ipynb #9f5acf4b
 def error_by_distance(fit: Record, data: Any) -> Floats:
     "Three rows, with a column for each bin: the distance, the mean relative error, and its 99th percentile."
-    if fit._loss.is_softmax:
-        raise InputError(f"A fit by {fit.loss} does not model distances, so it has no distortion.")
-    if not (sample := _sample(fit, data)).size:
+    require_distances(fit)
+    sample = _sample(fit, fitted_data(fit, data, "The error by distance"))
+    if not sample.size:
         raise InputError("The data has no pair at a distance above 0, so there is no relative error.")
     sample = sample[:, np.argsort(sample[0])]
     true, starts = sample[0], [0]

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from .kept import kept_in
-from .reach import Reach
+from .reach import Reach, reduced
 from .record import Nesting, Origin, Record
 from ..data._formats.containers import open_zip, read_array
 from ..data._kinds.form import Recipe
@@ -72,13 +72,17 @@ def _decoded(stored: Any) -> Any:
     return stored
 
 # %% ../../nbs/result/archive.ipynb #da36794b
-_NAME, _HIERARCHY, _VERSION = "hilbert_nbdev embedding", "hilbert_nbdev hierarchy", 1
+_NAME, _HIERARCHY = "hilbert_nbdev embedding", "hilbert_nbdev hierarchy"
+_VERSIONS = {_NAME: 1, _HIERARCHY: 2}
 
 
-def write_archive(fit: Record, stream: BinaryIO, nesting: Nesting | None = None) -> None:
+def write_archive(
+    fit: Record, stream: BinaryIO, nesting: Nesting | None = None, keep_data: bool = False
+) -> None:
+    format_name = _HIERARCHY if nesting else _NAME
     header = {
-        "format": _HIERARCHY if nesting else _NAME,
-        "version": _VERSION,
+        "format": format_name,
+        "version": _VERSIONS[format_name],
         "own_geometry": fit._geometry.kernel is None,
     }
     header |= {name: getattr(fit, name) for name in ("geometry", "dim", "loss", "scale")}
@@ -86,11 +90,11 @@ def write_archive(fit: Record, stream: BinaryIO, nesting: Nesting | None = None)
     header |= fit._origin._asdict() | {"own_loss": fit._own_loss is not None}
     arrays: dict[str, Any] = {"coords": fit.coords, "history": np.array(fit.history, float)}
     arrays |= {} if fit._pieces is None else {"pieces": fit._pieces}
-    arrays |= fit._reach._asdict() if fit._reach else {}
-    if fit._kept:
+    arrays |= reduced(fit._reach)._asdict() if fit._reach else {}
+    if keep_data and fit._kept:
         arrays, header = arrays | fit._kept.arrays(), header | {"columns": fit._kept.columns}
     if nesting:
-        arrays |= {"radii": nesting.radii, "links": nesting.links}
+        arrays |= {"radii": nesting.radii} | ({"links": nesting.links} if keep_data else {})
         header |= {"link_scores": nesting.scores, "scored_nodes": nesting.estimated_from}
     np.savez(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
@@ -110,9 +114,9 @@ def _unpacked(raw: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
         if name in _ARRAYS or name.startswith("kept_")
     }
     header = json.loads(arrays["header"].tobytes()) if "header" in has else {}
-    if header.get("format") not in (_NAME, _HIERARCHY):
+    if header.get("format") not in _VERSIONS:
         raise InputError("It is an archive, but not a saved embedding.")
-    if header["version"] != _VERSION:
+    if not 1 <= header["version"] <= _VERSIONS[header["format"]]:
         raise InputError(
             f"It has format {header['version']}, from a newer release. Upgrade hilbert_nbdev to open it."
         )
@@ -194,12 +198,10 @@ def read_archive(
     fit = _record(header, arrays, own_geometry, own_loss)
     if header["format"] == _NAME:
         return fit, None
-    radii, links = arrays["radii"].astype(float), arrays["links"].astype(np.int64).reshape(-1, 2)
-    if (
-        radii.shape != (len(fit),)
-        or not np.isfinite(radii).all()
-        or not 0 <= links.min() <= links.max() < len(fit)
-    ):
+    radii = arrays["radii"].astype(float)
+    links = arrays["links"].astype(np.int64).reshape(-1, 2) if "links" in arrays else None
+    has_strangers = links is not None and not 0 <= links.min() <= links.max() < len(fit)
+    if radii.shape != (len(fit),) or not np.isfinite(radii).all() or has_strangers:
         raise ValueError("its radii and links do not match its labels")
     if fit.loss not in OBJECTIVES:
         raise ValueError(f"it has the unknown objective {fit.loss!r}")

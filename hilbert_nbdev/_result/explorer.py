@@ -18,6 +18,8 @@ class Explorer:
     ----------
     html
         The whole page, which needs no server and no network.
+    contents
+        What anyone who gets the page can read in it, a phrase for each part.
 
     Examples
     --------
@@ -26,6 +28,7 @@ class Explorer:
     """
 
     html: str
+    contents: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"Explorer({len(self.html) / 1e6:.1f} MB of HTML)"

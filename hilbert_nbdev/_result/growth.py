@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrivals import Arrivals
+from .arrivals import Arrivals, is_loner
 from .reach import reach_of
 from .record import Record
 from ..data._matrices import Labels, checked_labels
@@ -42,8 +42,10 @@ def grown(fit: Record, new: Arrivals, labels: Iterable[Hashable] | None, coords:
     closest = [
         columns[(values if new.kind == "distances" else -values).argmin()] for columns, values in sides
     ]
-    if fit._pieces is not None:
-        fields["_pieces"] = np.r_[fit._pieces, fit._pieces[closest]]
+    loners = np.array([is_loner(fit, outgoing, new.kind) for outgoing, _ in new.rows], bool)
+    if fit._pieces is not None or loners.any():
+        old = np.zeros(len(fit), np.int64) if fit._pieces is None else fit._pieces
+        fields["_pieces"] = np.r_[old, np.where(loners, old.max() + loners.cumsum(), old[closest])]
     fields["_kept"] = new.kept or (fit._kept if fit._kept and fit._kept.rows is not None else None)
     if fit._origin.kind == "graph" and new.kept and not fit._geometry.symmetric:
         fields["_reach"] = reach_of(new.kept.values)

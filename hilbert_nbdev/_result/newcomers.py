@@ -10,27 +10,34 @@ from typing import Any
 
 import numpy as np
 
-from .._base.arguments import positive_number, thread_count, warn
-from .arrivals import NOTHING, Arrivals
+from .._base.arguments import positive_number, thread_count
+from .arrivals import NOTHING, Arrivals, is_loner
 from .record import Record
 from ..data._newpoints import Known
 from ..data._similarities import heat
+from ..data._sources.nearest import ties_for_last
 from ..data._sources.neighbours import RANK_POWER
 from ..errors import DivergenceError, InputError
+from ..fit._finishing import places_outside
 from ..fit._losses.registry import LOSSES
 from ..fit._ordinal import as_distances
 from ..fit._transform.placing import Placer
-from ..geometry._arrays import Floats, Integers
+from ..geometry._arrays import Floats
 from ..geometry._spaces.products import sized_like
 from ..geometry._tables.flat_index import nearest
 from ..runs._workers import check_workers, results
 
 # %% ../../nbs/result/newcomers.ipynb #b3d42a1d
-def _in_one_piece(row: tuple[Known, Known], pieces: Integers, sign: int) -> tuple[Known, Known]:
+def _in_one_piece(fit: Record, row: tuple[Known, Known], sign: int, name: str) -> tuple[Known, Known]:
+    if (pieces := fit._pieces) is None:
+        return row
     columns, values = (np.concatenate(parts) for parts in zip(*row, strict=True))
     own = pieces[columns[(sign * values).argmin()]]
-    if ((pieces[columns] != own) & (values > 0)).any():
-        warn("A new point links pieces that were fitted apart, and joins the nearest. Refit with init=.")
+    if not fit._origin.n_neighbors and ((pieces[columns] != own) & (values > 0)).any():
+        raise InputError(
+            f"The new point {name} links pieces that were fitted apart, so no place is right for it. "
+            "Fit all the data again, with this embedding as init."
+        )
     outgoing, incoming = (Known(*(part[pieces[side.columns] == own] for part in side)) for side in row)
     return outgoing, incoming
 
@@ -49,6 +56,9 @@ def _neighbours(fit: Record, row: Known, kind: str) -> Known:
     remoteness = row.values if kind == "distances" else np.where(row.values > 0, -row.values, np.inf)
     if count := fit._origin.n_neighbors:
         places = nearest(remoteness, count)
+        is_last = ties_for_last(remoteness[places], remoteness.max())
+        if len(remoteness) > count and not is_last.all():
+            places = places[~is_last]
         return Known(row.columns[places], (1.0 + np.arange(len(places))) ** RANK_POWER)
     linked = remoteness < (2 * remoteness.min() if kind == "distances" else 0)
     return Known(row.columns[linked], np.ones(linked.sum()))
@@ -101,7 +111,10 @@ def transform(
         if are_distances and len(twins := np.concatenate([side.columns[side.values == 0] for side in row])):
             coords[number] = fit.coords[twins[0]]
             continue
-        row = row if fit._pieces is None else _in_one_piece(row, fit._pieces, 1 if are_distances else -1)
+        if is_loner(fit, row[0], kind):
+            coords[number] = places_outside(fit._geometry, fit.coords, 1)[0]
+            continue
+        row = _in_one_piece(fit, row, 1 if are_distances else -1, name)
         if knots := fit._origin.knots:
             row = (row[0]._replace(values=as_distances(row[0].values, knots)), NOTHING)
         if are_distances:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._base.arguments import optional_module, warn
+from .display import method_of
 from .record import Record
 from .tables import coordinates_in
 from ..data._matrices import as_texts
@@ -24,9 +25,8 @@ def to_skbio(fit: Record, species: Any = None) -> Any:
     if fit._geometry.kernel != "euclidean":
         warn(f"scikit-bio and Emperor measure Euclidean distances, which are not the {fit.geometry} ones.")
     rotation = principal_axes(flat := space.flat(fit.coords))
-    short, long = (
-        ("NMDS", "Non-metric multidimensional scaling") if fit._loss.is_ordinal else ("MDS", "Embedding")
-    )
+    short = method_of(fit)
+    long = "Non-metric multidimensional scaling" if short == "NMDS" else "Embedding"
     axes = [f"{short}{axis + 1}" for axis in range(len(rotation))]
     samples, features = pd.DataFrame(flat @ rotation, as_texts(fit.labels), axes), None
     if species is not None:
@@ -39,5 +39,5 @@ def to_skbio(fit: Record, species: Any = None) -> Any:
         squares,
         samples,
         features=features,
-        proportion_explained=squares / (np.sum(squares) or 1),
+        proportion_explained=pd.Series(np.nan, axes),
     )

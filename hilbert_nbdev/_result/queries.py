@@ -19,7 +19,7 @@ from .record import Record
 from ..data._matrices import to_floats
 from ..errors import InputError
 from ..geometry._arrays import Floats, Integers, log_softmax
-from ..geometry._spaces.custom import warn_if_shares
+from ..geometry._spaces.custom import refuse_shares
 from ..geometry._tables.flat_index import nearest
 
 # %% ../../nbs/result/queries.ipynb #cd9423f6
@@ -170,7 +170,7 @@ def _checked_points(fit: Record, points: Any) -> Floats:
     coords, width = to_floats(points, "points"), fit.coords.shape[1]
     if coords.ndim not in (1, 2) or coords.shape[-1] != width or not np.isfinite(coords).all():
         raise InputError(f"points needs {width} finite numbers a row; its shape is {coords.shape}.")
-    warn_if_shares(fit._geometry, coords)
+    refuse_shares(fit._geometry, coords)
     return coords
 
 

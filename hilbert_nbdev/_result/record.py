@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.arguments import warn
-from .kept import Kept, kept_of
+from .kept import Kept, kept_of, numbers_of, traits_of
 from .numbers import NumberedRows
 from .reach import Reach, reach_of
 from ..data._kinds.form import Form, Recipe
@@ -47,6 +47,9 @@ class Origin(NamedTuple):
     known_share: float | None = None
     near: float | None = None
     added: int = 0  # the last so many points were placed after the fit
+    digest: str | None = None  # of the data
+    n_columns: int | None = None  # if it was a table
+    longest_link: float | None = None  # if it was a graph
 
 
 _UNKNOWN = Origin()
@@ -56,7 +59,7 @@ class Nesting(NamedTuple):
     "What a hierarchy has besides the record of its centres."
 
     radii: Floats
-    links: Integers  # the direct ones, as the rows of the child and of the parent
+    links: Integers | None  # the direct ones, as rows of child and parent; None if they were not saved
     scores: dict[str, float]
     estimated_from: int | None
 
@@ -183,27 +186,37 @@ def known_share(problem: Problem) -> float | None:
 
 
 def record_of(problem: Problem, solution: Solution, form: Form, edge_weights: str) -> Record:
-    source, loss, (coords, scale, history, scores, *of_the_fit) = problem.source, problem.loss, solution
-    of_the_data = (source.directed, source.heat_width, source.estimated_from, source.n_neighbors, form.recipe)
-    metric = str(form.metric.name) if hasattr(form, "metric") else None
-    origin = Origin._make(
-        [edge_weights, *of_the_data, *of_the_fit, form.kind, metric, known_share(problem), problem.near, 0]
-    )
-    private = (
-        problem.geometry,
-        scores or {},
-        _pieces(problem),
-        origin,
-        None if loss.name in LOSSES else loss,
+    source, loss = problem.source, problem.loss
+    has_lengths = form.edges and not loss.is_contrastive
+    numbers = source.graph if has_lengths else numbers_of(form, edge_weights, source.directed)
+    origin = Origin(
+        edge_weights=edge_weights,
+        directed=source.directed,
+        heat_width=source.heat_width,
+        estimated_from=source.estimated_from,
+        n_neighbors=source.n_neighbors,
+        recipe=form.recipe,
+        starts=solution.starts,
+        knots=solution.knots,
+        doubt=solution.doubt,
+        kind=form.kind,
+        metric=str(form.metric.name) if hasattr(form, "metric") else None,
+        known_share=known_share(problem),
+        near=problem.near,
+        **traits_of(form, numbers, problem.n),
     )
     return Record(
-        coords,
-        form.labels,
-        scale,
-        problem.dim,
-        loss.name,
-        history,
-        *private,
-        _reach(problem, form),
-        kept_of(form, source),
+        coords=solution.coords,
+        labels=form.labels,
+        scale=solution.scale,
+        dim=problem.dim,
+        loss=loss.name,
+        history=solution.history,
+        _geometry=problem.geometry,
+        _scores=solution.scores or {},
+        _pieces=_pieces(problem),
+        _origin=origin,
+        _own_loss=None if loss.name in LOSSES else loss,
+        _reach=_reach(problem, form),
+        _kept=kept_of(form, numbers),
     )

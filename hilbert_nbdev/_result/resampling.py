@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from .._base.arguments import whole_number
+from .fitted import checked_data
 from .record import Record
 from .tables import column_names
-from ..data._given import as_counts
 from ..data._matrices import first_cell, positions, to_floats
 from ..data.dataset import Dataset
 from ..errors import InputError
@@ -49,7 +49,9 @@ def resample(fit: Record, table: Any, repeats: int, seed: int) -> pd.DataFrame:
         raise InputError(
             "The fit does not know how counts become distances. Pass a Dataset of kind='compositions'."
         )
-    form: Any = as_counts(table, fit._origin.recipe)._form  # type: ignore[arg-type]
+    form: Any = (checked_data(fit, table) if fit._origin.recipe else table)._form
+    if form.recipe is None:
+        raise InputError(f"Only a table of counts can be resampled, not {form.kind}.")
     counts = to_floats(form.counts[positions(fit.labels, form.labels, "sample")], "The table")
     if cell := first_cell(counts % 1 > 0):
         raise InputError(

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._base.arguments import warn
+from .._base.arguments import some_of, warn
 from .record import Record
-from .sites import matched, some_of
+from .sites import matched
 from .tables import column_names
 from ..data._given import as_counts
 from ..data._kinds.form import Recipe

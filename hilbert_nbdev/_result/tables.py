@@ -8,10 +8,23 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Hashable
+from contextlib import AbstractContextManager
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from .._base.files import checked_output, delimiter_of, is_formula, replacing, write_delimited
+from hilbert_nbdev._base.files import (
+    checked_output,
+    delimiter_of,
+    is_formula,
+    is_json_with,
+    is_someone_elses,
+    refuse_someone_elses,
+    replacing,
+    replacing_pair,
+    write_delimited,
+)
+from .reach import Reach
 from .record import Record
 from ..errors import InputError
 
@@ -19,8 +32,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # %% auto #0
-__all__ = ['column_names', 'coordinates_in', 'to_frame', 'write_rows', 'frame_rows', 'write_frame', 'write_companion',
-           'write_table']
+__all__ = ['column_names', 'coordinates_in', 'to_frame', 'write_rows', 'frame_rows', 'write_frame', 'companion_of',
+           'is_companion', 'replacing_coordinates', 'write_table']
 
 # %% ../../nbs/result/tables.ipynb #57343250
 def column_names(fit: Record) -> list[str]:
@@ -69,21 +82,36 @@ def write_frame(frame: pd.DataFrame, path: str | os.PathLike[str], raw_labels: b
     with replacing(checked_output(path)) as stream:
         write_delimited(stream, frame_rows(frame, raw_labels), delimiter_of(path))
 
+# %% ../../nbs/result/tables.ipynb #c9478c87
+def companion_of(path: str | os.PathLike[str]) -> Path:
+    return Path(f"{os.fspath(path)}.json").expanduser().resolve()
 
-def write_companion(fit: Record, path: str | os.PathLike[str]) -> None:
-    "What coordinates alone do not say about distances. An earlier one must not outlive its table."
-    companion = checked_output(f"{os.fspath(path)}.json", (".json",))
+
+def is_companion(raw: bytes) -> bool:
+    return is_json_with(raw, ("geometry", "dim", "scale", "distance", "record"), ("pieces", *Reach._fields))
+
+
+def _companion_text(fit: Record) -> str:
     facts: dict[str, object] = {"geometry": fit.geometry, "dim": fit.dim, "scale": fit.scale}
     facts |= {"distance": "scale times the geometry's distance between two rows", "record": dict(fit.record)}
-    facts |= {} if fit._pieces is None else {"pieces": fit._pieces.tolist()}
-    facts |= {name: each.tolist() for name, each in fit._reach._asdict().items()} if fit._reach else {}
-    is_ours = companion.exists() and companion.read_bytes().startswith(b'{"geometry": ')
-    if fit.scale != 1 or fit._pieces is not None or fit._reach or is_ours:
-        with replacing(companion) as stream:
-            print(json.dumps(facts), file=stream)
+    if fit._pieces is not None:
+        facts["pieces"] = fit._pieces.tolist()
+    if fit._reach:
+        facts["strong"] = fit._reach.strong.tolist()
+    return json.dumps(facts) + "\n"
+
+
+def replacing_coordinates(fit: Record, path: str | os.PathLike[str]) -> AbstractContextManager[TextIO]:
+    "As `replacing`, with the companion."
+    target, companion = Path(path).expanduser().resolve(), companion_of(path)
+    if fit.scale != 1 or fit._pieces is not None or fit._reach:
+        refuse_someone_elses(companion, is_companion)
+    elif not companion.exists() or is_someone_elses(companion, is_companion):
+        return replacing(target)
+    return replacing_pair(target, checked_output(f"{os.fspath(path)}.json", (".json",)), _companion_text(fit))
 
 
 def write_table(fit: Record, path: str | os.PathLike[str], raw_labels: bool) -> None:
-    with replacing(checked_output(path)) as stream:
+    checked_output(path)
+    with replacing_coordinates(fit, path) as stream:
         write_rows(fit, stream, delimiter_of(path), raw_labels)
-    write_companion(fit, path)

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._base.arguments import warn, whole_number
+from .._base.arguments import some_of, warn, whole_number
 from .record import Record
-from .sites import matched, some_of
+from .sites import matched
 from .tables import column_names
 from ..data._formats.metadata import read_metadata, warn_if_mostly_numbers
 from ..errors import InputError

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['EDGE_WEIGHTS', 'Edges', 'number_or_nan', 'node_attributes', 'from_networkx', 'from_pairs', 'from_taxonomy',
-           'from_adjacency', 'adjacency']
+           'from_adjacency', 'edge_lengths', 'adjacency']
 
 # %% ../../nbs/data/graphs.ipynb #7b8676b2
 import math
@@ -88,7 +88,7 @@ def from_adjacency(matrix: Any, labels: Labels) -> Edges:
 EDGE_WEIGHTS = ("length", "strength", "ignore")
 
 
-def _lengths(edges: Edges, edge_weights: str) -> Floats:
+def edge_lengths(edges: Edges, edge_weights: str) -> Floats:
     if one_of("edge_weights", edge_weights, EDGE_WEIGHTS) == "ignore":
         return np.ones(len(edges.weights))
     for wrong, fault in (
@@ -106,7 +106,7 @@ def _lengths(edges: Edges, edge_weights: str) -> Floats:
 # %% ../../nbs/data/graphs.ipynb #07c54762
 def adjacency(edges: Edges, edge_weights: str, directed: bool) -> sparse.csr_array:
     "The sparse matrix of edge lengths, with a stored 0 for an edge of no length."
-    n, lengths = len(edges.labels), _lengths(edges, edge_weights)
+    n, lengths = len(edges.labels), edge_lengths(edges, edge_weights)
     edge = np.flatnonzero((edges.sources != edges.targets) & (lengths < np.inf))
     cell = edges.sources[edge] * n + edges.targets[edge]
     if not directed:

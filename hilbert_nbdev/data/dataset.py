@@ -88,6 +88,7 @@ class Dataset:
     kind: str
     _form: Form
     _format: str | None = None
+    _holds_reads = False  # by its format
     _notes: tuple[str, ...] = ()
 
     def __init__(

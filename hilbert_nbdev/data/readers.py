@@ -155,11 +155,11 @@ def read(
     try:
         with collecting_notes() as guesses:
             found, parsed = _parse(path, options)
-            data, labels, meaning = _finished(found, parsed, options)
+            data, labels, meaning, _ = _finished(found, parsed, options)
             data = data if blanks is None else _filled(data, meaning, blanks)
         dataset = Dataset(data, cast("Kind | None", meaning), labels, metric=metric, zeros=zeros)
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
-    dataset._format = found
+    dataset._format, dataset._holds_reads = found, parsed.holds_reads
     dataset._notes = (*guesses, *map(str, dataset.notes))  # the latter follow from the arguments
     return dataset

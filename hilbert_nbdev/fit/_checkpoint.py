@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.files import checked_output, replacing
+from .._base.files import Attempts, checked_output, replacing
 from ..data._formats.containers import open_zip, parsing, read_array
 from ..errors import InputError
 from ..geometry._arrays import as_numpy, like
@@ -56,6 +56,8 @@ class Checkpoint:
             time.monotonic(),
         )
         self.header: dict[str, Any] = {}
+        self._unsaved: dict[str, Any] = {}
+        self._attempt = Attempts(f"the checkpoint {self._path}", "The fit goes on.")
         if self._path and self._path.exists():
             try:
                 self.header, self._arrays = _read(self._path.read_bytes())
@@ -83,9 +85,21 @@ class Checkpoint:
         return list(self.header["history"])
 
     def offer(self, step: int, history: list[float], memory: Callable[[], dict[str, Any]], now: bool) -> None:
-        if self._path and step > self.step and (now or time.monotonic() > self._saved_at + _SECONDS):
-            text = json.dumps(self.header | {"step": step, "history": history}).encode()
-            arrays: dict[str, Any] = {name: as_numpy(array) for name, array in memory().items()}
+        "Note the state after `step`, and write it if that is due."
+        if self._path is None or step <= self.step:
+            return
+        text = json.dumps(self.header | {"step": step, "history": history}).encode()
+        arrays = {name: np.array(as_numpy(array)) for name, array in memory().items()}
+        self._unsaved = {"header": np.frombuffer(text, np.uint8), **arrays}
+        if now or time.monotonic() > self._saved_at + _SECONDS:
+            self.write()
+
+    def write(self) -> None:
+        "Write the last state that was offered, unless the file has it."
+        if self._path is None or not self._unsaved:
+            return
+        with self._attempt():
             with replacing(self._path) as stream:
-                np.savez(stream.buffer, header=np.frombuffer(text, np.uint8), **arrays)
-            self._saved_at = time.monotonic()
+                np.savez(stream.buffer, **self._unsaved)
+            self._unsaved = {}
+        self._saved_at = time.monotonic()

@@ -39,7 +39,7 @@ def with_small_pieces(
 
 # %% ../../nbs/fit/large.ipynb #f790fed3
 def stretched(problem: Problem, solution: Solution) -> Solution:
-    if problem.scale or problem.fixed or problem.loss.is_contrastive:
+    if problem.scale or problem.fixed:
         return solution
     factors = 1.06 ** np.arange(-5, 16)
     losses = np.zeros(len(factors))

@@ -106,6 +106,7 @@ class Solution(NamedTuple):
     starts: tuple[Start, ...] = ()  # if there were several
     knots: tuple[tuple[float, float], ...] = ()  # of the monotone regression, under an ordinal loss
     doubt: str = ""  # why a good score may mean nothing
+    is_degenerate: bool = False  # the order of the targets is kept by a picture that shows nothing
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from scipy import sparse
 from ..data._sources.source import Access, Block, Source, row_slices
 from ._losses.registry import LOSSES
 from ._near_scores import NEAR_SCORES, near_totals
-from ._ordinal import doubt, held_out_stress, regression
+from ._ordinal import degeneracy, doubt, held_out_stress, regression
 from ._problem import Problem, Solution
 from ..geometry._arrays import Array, Floats, Integers
 from ..geometry._tables.flat_index import FlatIndex
@@ -111,4 +111,6 @@ def with_loss(problem: Problem, solution: Solution, threads: int = 1) -> Solutio
         return solution._replace(scores=measure(problem, solution, threads=threads))
     found = regression(problem, solution)
     scores = dict.fromkeys(("stress1", problem.loss.name), found.stress) | {"stress2": found.stress2}
-    return solution._replace(scores=scores, knots=found.knots(), doubt=doubt(problem, found))
+    fault = degeneracy(found)
+    remark = fault or doubt(problem, found)
+    return solution._replace(scores=scores, knots=found.knots(), doubt=remark, is_degenerate=bool(fault))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.arguments import one_of, positive_number, warn, whole_number
+from .._base.arguments import one_of, positive_number, some_of, warn, whole_number
 from .._base.limits import require_memory
 from ..data import _matrices as matrices
 from ..data._graphs import EDGE_WEIGHTS
@@ -82,15 +82,7 @@ def is_sampled(form: Form, loss: Loss, options: Options) -> bool:
     return form.is_large(Request(loss.is_softmax)) if options.sampled is None else bool(options.sampled)
 
 
-def make_source(form: Form, loss: Loss, keep_direction: bool | None, options: Options) -> Source:
-    request = Request(
-        loss.is_softmax and not loss.is_contrastive,
-        keep_direction,
-        options.edge_weights,
-        options.walk_steps,
-        options.threads,
-        options.n_neighbors,
-    )
+def _targets(form: Form, loss: Loss, request: Request, options: Options) -> Source:
     if loss.is_contrastive:
         if options.needs_all_pairs or options.pair_weights is not None:
             raise InputError(
@@ -108,21 +100,40 @@ def make_source(form: Form, loss: Loss, keep_direction: bool | None, options: Op
     weights, matrix = _pair_weights(given, form.labels, loss), form.stored(request)
     return replace(matrix, weights=weights if matrix.weights is None else weights * matrix.weights)
 
+
+def make_source(form: Form, loss: Loss, keep_direction: bool | None, options: Options) -> Source:
+    request = Request(
+        loss.is_softmax and not loss.is_contrastive,
+        keep_direction,
+        options.edge_weights,
+        options.walk_steps,
+        options.threads,
+        options.n_neighbors,
+    )
+    source = _targets(form, loss, request, options)
+    if source.weights is None:  # or the weights may tell two points apart
+        source.twins = form.twins(source, request)
+    return source
+
 # %% ../../nbs/fit/setup.ipynb #8e3163c7
 def _pieces(source: Source, labels: matrices.Labels) -> Integers | None:
     sizes = np.bincount(pieces := source.pieces())
     if len(sizes) == 1:
         return None
     if len(sizes) == len(labels):
-        raise InputError(
-            "There is nothing to fit: the data has no edges or known pairs between different points."
+        cause = "the data has no edges or known pairs between different points"
+        if source.n_neighbors:
+            cause = "no point has some that are nearer to it than all the rest"
+        raise InputError(f"There is nothing to fit: {cause}.")
+    alone = [labels[point] for point in np.flatnonzero(sizes[pieces] == 1)]
+    if source.n_neighbors and len(alone) == len(sizes) - 1:
+        warn(f"{len(alone):,} point(s) have no nearest neighbours, and are set apart: {some_of(alone)}.")
+    else:
+        named = f" Nothing is known of {some_of(alone)}." if alone else ""
+        warn(
+            f"The data is in {len(sizes)} pieces that are not connected. Only pairs within a piece are "
+            f"fitted.{named} To keep only the largest, use Dataset.largest_component()."
         )
-    alone = [repr(labels[point]) for point in np.flatnonzero(sizes[pieces] == 1)]
-    named = f" Nothing is known of {', '.join(alone[:5])}{' and others' * (len(alone) > 5)}." if alone else ""
-    warn(
-        f"The data is in {len(sizes)} pieces that are not connected. Only pairs within a piece are fitted."
-        f"{named} To keep only the largest, use Dataset.largest_component()."
-    )
     return pieces
 
 # %% ../../nbs/fit/setup.ipynb #0bb210e6

@@ -21,6 +21,7 @@ from ..data._sources.source import Access
 from ..errors import DivergenceError, InputError
 from ._anchors import anchored
 from ._annealing import Engine, anneal
+from ._finishing import refuse_collapse, with_loners_outside, with_twins_together
 from ._large import stretched, with_small_pieces
 from ._losses.loss import Loss
 from ._losses.nonmetric import FEW_POINTS
@@ -31,7 +32,7 @@ from ._numba.by_rows import RowEngine
 from ._numba.multiscale import SweepEngine
 from ._numba.scales import WithScales
 from ._numba.streaming import StreamingEngine
-from ._ordinal import in_the_datas_units, regression
+from ._ordinal import BY_VALUES, in_the_datas_units, regression
 from ._problem import Problem, Schedule, Solution
 from ._restarts import best_of, start_rounds
 from ._scores import measure, with_loss
@@ -140,6 +141,8 @@ def _finished(problem: Problem, solution: Solution, schedule: Schedule, solver: 
             part, Schedule(schedule.seed, max(0.1, schedule.effort / 4), schedule.init and so_far), solver
         )
 
+    if problem.loss.is_contrastive:
+        return with_loners_outside(problem, solution)
     if problem.loss.is_softmax:
         return stretched(problem, solution) if problem.source.access == Access.PAIRS else solution
     if problem.source.access == Access.STORED and not (problem.geometry.symmetric or schedule.init):
@@ -165,7 +168,9 @@ def _placed(problem: Problem, schedule: Schedule, solver: Solver, title: str = "
             solution = solver.run(problem, schedule, monitor)
     if problem.loss.is_ordinal and not problem.fixed and np.isfinite(solution.coords).all():
         solution = in_the_datas_units(problem, solution)
-    return solution if monitor.stopped else _finished(problem, solution, schedule, solver)
+    if not monitor.stopped:
+        solution = _finished(problem, solution, schedule, solver)
+    return with_twins_together(problem, solution)
 
 # %% ../../nbs/fit/solve.ipynb #6fc57e37
 def _with_one_curvature(problem: Problem, schedule: Schedule, solver: Solver) -> Problem:
@@ -205,16 +210,26 @@ def _restarted(problem: Problem, schedule: Schedule, solver: Solver, title: str)
     )
 
 
+def _by_values(problem: Problem, schedule: Schedule, solver: Solver, degenerate: Solution) -> Solution:
+    "A fit to the dissimilarities themselves, scored as a non-metric one."
+    metric = replace(problem, loss=LOSSES["stress"])
+    found = _placed(metric, Schedule(schedule.seed, schedule.effort, progress=schedule.progress), solver)
+    scored = with_loss(problem, found._replace(history=degenerate.history))
+    return scored._replace(doubt=f"{degenerate.doubt} {BY_VALUES}")
+
+
 def solve(problem: Problem, schedule: Schedule | None = None, solver: Solver | None = None) -> Solution:
     title = f"{problem.geometry.name}, {problem.loss.name}"
     schedule, solver = schedule or Schedule(), solver or Solver()
 
     def fit(own: Problem, plan: Schedule) -> Solution:
-        return _restarted(_with_one_curvature(own, plan, solver), plan, solver, title)
+        found = _restarted(_with_one_curvature(own, plan, solver), plan, solver, title)
+        return _by_values(own, plan, solver, found) if found.is_degenerate and not own.fixed else found
 
     solution = anchored(problem, schedule, fit) if problem.fixed else fit(problem, schedule)
     if not np.isfinite((scores := solution.scores or {})[problem.loss.name]):
         raise DivergenceError(f"The fit ({title}) diverged: its result is not finite.")
+    refuse_collapse(problem, solution)
     if problem.loss.is_ordinal:
         coords = solution.coords if problem.fixed else in_standard_position(problem.geometry, solution.coords)
         return solution._replace(coords=coords, scores=scores | measure(problem, solution))

@@ -9,12 +9,13 @@ __all__ = ['Progress']
 import math
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from tqdm import tqdm
 
-from .._base.jit import COMPILING
+from .._base.jit import ON_COMPILING
 from ..errors import DivergenceError
 
 # %% ../../nbs/fit/progress.ipynb #d97b1ece
@@ -60,11 +61,16 @@ class _Monitor:
         self._bar = _bar(title, progress)
         self._title, self._callback = title, callback
         self.stopped = False
-        COMPILING.watchers += [self._explain] * (progress is not False)
+        if progress is not False:
+            ON_COMPILING.append(self._explain)
         self.planned = self.later = 0  # the steps of this stage, and of those that follow
 
+    def _stop_watching(self) -> None:
+        with suppress(ValueError):
+            ON_COMPILING.remove(self._explain)
+
     def _explain(self) -> None:
-        COMPILING.watchers.remove(self._explain)
+        self._stop_watching()
         self._bar.write(
             "Compiling the solver for this computer. That takes some seconds, and is done once.", sys.stderr
         )
@@ -82,5 +88,5 @@ class _Monitor:
         self.stopped = bool(self._callback and self._callback(progress))
 
     def close(self) -> None:
-        COMPILING.watchers = [tell for tell in COMPILING.watchers if tell != self._explain]
+        self._stop_watching()
         self._bar.close()

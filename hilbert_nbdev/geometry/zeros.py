@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from .._base.arguments import one_of, positive_number, warn
+from .._base.arguments import one_of, positive_number
+from ..errors import InputError
 from ._arrays import ArrayT, Values, detached, like, namespace
 from ._inputs import points
 
@@ -33,18 +34,17 @@ def _without_zeros(p: Any, method: str, amount: float) -> Any:
     return given.per_part(result)
 
 
-def _warn_if_it_swamps(values: Any, method: str, amount: float) -> None:
+def _refuse_swamping(values: Any, method: str, amount: float) -> None:
     if (
         method != "pseudocount"
         or getattr(values, "is_meta", False)
         or not (present := values[values > 0]).shape[0]
     ):
         return
-    if 2 * (present < amount).sum() > len(present):
-        warn(
-            f"A pseudocount of {amount:g} is larger than most of the parts that are present, so it shrinks "
-            "every "
-            "distance. If the rows are shares and not counts, use the method 'multiplicative', or an amount "
+    if 2 * (present < amount).sum() > len(present) and (present % 1).any():
+        raise InputError(
+            f"A pseudocount of {amount:g} is larger than most of the parts that are present, so it would "
+            "shrink every distance. These rows are not counts: use the method 'multiplicative', or an amount "
             f"such as {float(detached(present).min()) / 2:.1g}."
         )
 
@@ -75,5 +75,5 @@ def replace_zeros(
     array([5.94, 3.96, 0.1 ])
     """
     result = _without_zeros(p, method, amount)
-    _warn_if_it_swamps(points(p=p)[0].values, method, amount)
+    _refuse_swamping(points(p=p)[0].values, method, amount)
     return result

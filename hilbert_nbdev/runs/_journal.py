@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from .._base.arguments import warn
-from .._base.files import replacing
+from .._base.files import Attempts, replacing
 from ..errors import InputError
 from ._workers import Record
 
@@ -57,23 +57,27 @@ class Journal:
     def __init__(self, output: Path, settings: Record) -> None:
         self.path = _path_for(output)
         header = json.dumps({"journal": 1, "version": version("hilbert_nbdev"), "settings": settings})
+        self._attempt = Attempts(f"the journal {self.path}", "The fits go on.")
         if self.path.exists():
             with self.path.open("r+b") as stream:  # also finds out now whether it can be written
                 _check_header(self.path, stream.readline(10**6), json.loads(header))
         else:
-            with replacing(self.path) as draft:
+            with self._attempt(), replacing(self.path) as draft:
                 draft.write(header)
 
     def finished(self) -> Iterator[tuple[Record, Record]]:
         "Each job that succeeded, with its result."
-        for line in self.path.read_bytes().splitlines()[1:]:
+        lines = self.path.read_bytes().splitlines() if self.path.exists() else []
+        for line in lines[1:]:
             with suppress(ValueError, TypeError, KeyError):
                 entry = json.loads(line)
                 if not entry["result"]["error"]:
                     yield entry["job"], entry["result"]
 
     def add(self, job: Record, result: Record) -> None:
-        with self.path.open("ab") as stream:
+        if not self.path.exists():  # an entry is of no use without the header
+            return
+        with self._attempt(), self.path.open("ab") as stream:
             stream.write(b"\n" + json.dumps({"job": job, "result": result}).encode())
             stream.flush()
             os.fsync(stream.fileno())

@@ -47,7 +47,9 @@ def read_shared(file: Opened) -> Parsed:
     width = len(body[0].cells)
     values, names = read_body(body, (), Columns(width, 1, list(range(3, width))))
     frame = pd.DataFrame(values, names, top[3:width] if len(top) >= width else None)
-    return Parsed(frame.T if file.options.samples == "columns" else frame, kind="compositions")
+    return Parsed(
+        frame.T if file.options.samples == "columns" else frame, kind="compositions", holds_reads=True
+    )
 
 # %% ../../../nbs/data/formats/counts.ipynb #eee341bb
 def is_biom(file: Opened) -> bool:
@@ -69,4 +71,4 @@ def read_biom(file: Opened) -> Parsed:
         table = biom.Table.from_json(fields)
     if file.options.samples == "rows":
         table = table.transpose()
-    return Parsed(table, kind="compositions")
+    return Parsed(table, kind="compositions", holds_reads=True)

@@ -35,6 +35,7 @@ class Parsed(NamedTuple):
     data: Any
     labels: Any = None
     kind: str | None = None
+    holds_reads: bool = False  # the format is one for sequencing reads
 
 # %% ../../../nbs/data/formats/opened.ipynb #8cf1be88
 OWN_HEADER = re.compile(r"label([,\t])x0(\1x\d+)*\n")

@@ -285,4 +285,5 @@ def read_table(file: Opened) -> Parsed:
     frame = pd.DataFrame(values, labels or None, [titles[c] for c in used], copy=False)
     _doubt_data([columns[c] for c in used], list(frame.columns), labels)
     in_columns = _points_are_columns(options, otu is not None, "" if named is None else str(titles[named]))
-    return Parsed(frame.T if in_columns else frame, kind="features" if otu is None else "compositions")
+    kind = "features" if otu is None else "compositions"
+    return Parsed(frame.T if in_columns else frame, kind=kind, holds_reads=otu is not None)

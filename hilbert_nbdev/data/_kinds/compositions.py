@@ -25,7 +25,7 @@ from ...geometry._arrays import Floats, log_softmax
 from ...geometry._spaces.charts import centre
 from ...geometry._tables.sweep import swept_table
 from ...geometry.pairwise import pairwise_distances
-from ...geometry.zeros import _warn_if_it_swamps, _without_zeros
+from ...geometry.zeros import _refuse_swamping, _without_zeros
 
 # %% ../../../nbs/data/kinds/compositions.ipynb #32c8eb69
 SIMPLEX_METRICS = ("hilbert", "aitchison", "funk")
@@ -52,12 +52,14 @@ class SimplexMetric:
         return np.asarray((log_softmax if self.name == "funk" else centre)(np.log(self.positive(rows))))
 
     def __call__(self, x: Floats, y: Floats) -> Floats:
-        table = swept_table(x, y, self.name)
-        table[table < 1e-13] = 0  # rounding noise between rows that are in proportion
-        return table
+        return self._without_noise(swept_table(x, y, self.name))
 
     def whole(self, values: Floats) -> Floats:
-        return np.asarray(pairwise_distances(self.positive(values), distance=self.name))
+        return self._without_noise(np.asarray(pairwise_distances(self.positive(values), distance=self.name)))
+
+    def _without_noise(self, table: Floats) -> Floats:
+        table[table < 1e-13] = 0  # between rows that are in proportion
+        return table
 
 # %% ../../../nbs/data/kinds/compositions.ipynb #e23f7d86
 class Compositions(Table):
@@ -141,7 +143,7 @@ def form(given: Given) -> Compositions:
             raise InputError(
                 f"zeros={given.zeros!r} fails on point {table.labels[worst[0]]!r}. {error}"
             ) from None
-        _warn_if_it_swamps(to_floats(values[:: 1 + len(zeros) // 200], "The table"), *policy)
+        _refuse_swamping(to_floats(values[:: 1 + len(zeros) // 200], "The table"), *policy)
         note(f"{zeros.sum()} zeros were replaced, by {given.zeros}.")
     metric = SimplexMetric(name, policy, table.describe(first[0], first[1].argmin()) if zeros.any() else "")
     result = Compositions(table, metric, Recipe(name, given.zeros))

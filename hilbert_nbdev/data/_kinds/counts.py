@@ -13,7 +13,7 @@ import numpy as np
 
 from ..._base.arguments import one_of
 from .features import FeatureMetric
-from .._matrices import to_floats
+from .._matrices import is_sparse, to_floats
 from ...geometry._arrays import Floats
 
 # %% ../../../nbs/data/kinds/counts.ipynb #93f89fdf
@@ -66,7 +66,11 @@ _TRANSFORMATIONS: dict[str, Callable[[Floats], Floats]] = {
 
 def transformed(counts: Any, steps: tuple[str, ...]) -> Any:
     for step in steps:
-        counts = _TRANSFORMATIONS[one_of("transformation", step, _TRANSFORMATIONS)](
-            to_floats(counts, "The table")
-        )
+        if step == "relative" and is_sparse(counts):  # a table of reads is mostly zeros, and large
+            counts = counts.copy()
+            counts.data /= counts.sum(1).repeat(np.diff(counts.indptr))
+        else:
+            counts = _TRANSFORMATIONS[one_of("transformation", step, _TRANSFORMATIONS)](
+                to_floats(counts, "The table")
+            )
     return counts

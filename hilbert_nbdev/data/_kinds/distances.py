@@ -15,12 +15,13 @@ from .. import _matrices as matrices
 from . import pairs
 from .form import Form, Given, Request, as_matrix, as_sampled
 from .square import AVERAGED, Square, averaged, check_cells, is_mapped
+from .._sameness import twins_in_matrix
 from .._sources.matrix import MOST_DENSE, Matrix
 from .._sources.pair_list import Cells
 from .._sources.source import Source
 from .._sources.streamed import ArrayRows
 from ...errors import InputError
-from ...geometry._arrays import Floats
+from ...geometry._arrays import Floats, Integers
 
 # %% ../../../nbs/data/kinds/distances.ipynb #e1b78a1e
 class Distances(Square):
@@ -31,6 +32,9 @@ class Distances(Square):
 
     def distances(self, edge_weights: str) -> Floats:
         return self.loaded().copy()
+
+    def twins(self, source: Source, request: Request) -> Integers | None:
+        return twins_in_matrix(self.values)
 
     def stored(self, request: Request) -> Matrix:
         return as_matrix(self.loaded(), self.labels, request)

@@ -15,12 +15,13 @@ from scipy import sparse
 from .form import Form, Given, Request, as_sampled
 from .square import is_mapped
 from .._matrices import Labels, checked_labels, is_frame, is_sparse, to_floats
-from .._sources.nearest import nearest_rows, neighbour_count
+from .._sameness import first_twins, row_checksums
+from .._sources.nearest import ANGLES, nearest_rows, neighbour_count
 from .._sources.neighbours import from_ranks
 from .._sources.source import Source, row_slices
 from .._sources.table import Metric, TableRows
 from ...errors import InputError
-from ...geometry._arrays import Floats
+from ...geometry._arrays import Floats, Integers
 from ...geometry._tables.sweep import swept_table
 
 # %% ../../../nbs/data/kinds/features.ipynb #9bbe77fe
@@ -117,13 +118,32 @@ class FeatureMetric:
             if self.keeps_sparse
             else self._by_scipy("cdist", x, y, **self._options)
         )
-        table[table < 1e-14 * (self._metric in ("cosine", "correlation"))] = 0
+        return self._without_noise(table)
+
+    def _without_noise(self, table: Floats) -> Floats:
+        table[table < 1e-14 * (self._metric in ANGLES)] = 0
         return table
 
     def whole(self, values: Floats) -> Floats:
         from scipy.spatial.distance import squareform
 
-        return np.asarray(squareform(self._by_scipy("pdist", values).clip(0)))
+        return np.asarray(squareform(self._without_noise(self._by_scipy("pdist", values))))
+
+# %% ../../../nbs/data/kinds/features.ipynb #538efd30
+_OF_RATIOS = ("hilbert", "aitchison", "funk", "robust_aitchison", "hellinger", "jensenshannon")
+
+
+def _as_seen_by(metric: Metric, rows: Any) -> Any:
+    rows = metric.prepare(rows)
+    if metric.name == "jaccard":
+        return rows != 0
+    if metric.name == "correlation":
+        rows = rows - rows.mean(1, keepdims=True)
+    if metric.name in ANGLES:
+        rows = rows / np.sqrt((rows * rows).sum(1)).clip(1e-300)[:, None]
+    if metric.name in (*ANGLES, *_OF_RATIOS):
+        return (1e10 * rows).rint() if is_sparse(rows) else np.rint(1e10 * rows)
+    return rows
 
 # %% ../../../nbs/data/kinds/features.ipynb #370dfc10
 class Table(Form):
@@ -157,6 +177,14 @@ class Table(Form):
 
     def symmetrized(self) -> tuple[Form, str]:
         return self, "The metric has no direction."
+
+    def twins(self, source: Source, request: Request) -> Integers | None:
+        parts = row_slices(len(self.labels), 8 if self.metric.keeps_sparse else self.values.shape[1])
+        sums = [row_checksums(_as_seen_by(self.metric, self.values[part])) for part in parts]
+        if (twins := first_twins(np.concatenate(sums))) is None:
+            return None
+        row = self.metric.prepare(self.values[twins[:1]])
+        return twins if self.metric(row, row)[0, 0] == 0 else None  # Russell and Rao's is not 0
 
     def sampled(self, request: Request) -> Source:
         return as_sampled(self.table_rows(request.threads), self.labels, request)

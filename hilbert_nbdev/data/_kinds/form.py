@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from .._graphs import Edges
 from .._matrices import Labels, asymmetric_cell, symmetric
+from .._sameness import twins_in_matrix
 from .._similarities import heat_kernel, heat_width
 from .._sources.matrix import MOST_DENSE, Matrix
 from .._sources.nearest import nearest_in, neighbour_count
@@ -105,6 +106,12 @@ class Form(ABC):
     def part(self, keep: NDArray[np.bool_], labels: Labels) -> "Form":
         "Only the points to `keep`. Needed only if there are components."
         raise NotImplementedError
+
+    def twins(self, source: Source, request: Request) -> Integers | None:
+        "For each point, the first of those that are the same as it. None if there are no two such."
+        if isinstance(source, Matrix) and not source.are_probabilities:
+            return twins_in_matrix(source.values)
+        return None if self.is_large(request) else twins_in_matrix(self.distances(request.edge_weights))
 
     def is_large(self, request: Request) -> bool:
         "Whether it is sampled by default."

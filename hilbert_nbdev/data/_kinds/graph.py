@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .. import _matrices as matrices
-from .._graphs import Edges, adjacency, from_adjacency, from_networkx
+from .._graphs import Edges, adjacency, edge_lengths, from_adjacency, from_networkx
 from .form import Form, Given, Request
 from .._paths import shortest_paths
+from .._sameness import first_twins
 from .._similarities import random_walk
 from .._sources.matrix import Matrix
 from .._sources.nearest import nearest_in, neighbour_count
@@ -61,6 +62,13 @@ class Graph(Form):
             compress(edges.attributes, keep),
         )
         return Graph(Edges(labels, *ends, edges.weights[kept], edges.directed, tuple(attributes)))
+
+    def twins(self, source: Source, request: Request) -> Integers | None:
+        edges = self.edges
+        if not (is_free := edge_lengths(edges, request.edge_weights) == 0).any():
+            return None
+        ends = edges.sources[is_free], edges.targets[is_free]
+        return first_twins(components(*ends, len(self.labels), strong=source.directed))
 
     def _lengths(self, request: Request) -> tuple[sparse.csr_array, bool]:
         directed = self.edges.directed and request.keep_direction is not False

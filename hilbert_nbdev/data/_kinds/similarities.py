@@ -36,6 +36,9 @@ class Similarities(Square):
     def distances(self, edge_weights: str) -> Floats:
         raise InputError("Similarities have no distances.")
 
+    def twins(self, source: Source, request: Request) -> None:
+        return None
+
     def _require(self, request: Request) -> None:
         if not request.probabilities:
             raise InputError(

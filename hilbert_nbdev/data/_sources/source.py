@@ -138,6 +138,7 @@ class Source(_Readable):
     heat_width: float | None = None  # if the targets are a heat kernel
     n_neighbors: int | None = None  # if the targets are each point's nearest
     estimated_from: int | None = None  # how many rows give the scores, if not all
+    twins: Integers | None = None  # for each point, the first of those that are the same as it
     reuse = 1  # how many steps use a streamed row
 
     @property

@@ -17,12 +17,13 @@ from ...geometry._arrays import Array
 from ...geometry._spaces.registry import Space
 
 # %% ../../../nbs/fit/losses/distortion.ipynb #be352a59
-_NEAREST = 0.1
+_NEAREST = 0.1  # times the Huber width: the least distance to divide by
+_FOR_ZERO = 0.1  # what to divide by if the distance is 0
 
 
 @inlined
 def _slope(distance: Lanes, target: Lanes, huber: float, log_total: Lanes, mass: Lanes) -> tuple[Lanes, ...]:
-    inverse = if_less(0, target, 1 / maximum(target, _NEAREST * huber), 0)
+    inverse = if_less(0, target, 1 / maximum(target, _NEAREST * huber), 1 / _FOR_ZERO)
     error = (distance - target) * inverse
     return absolute(error), if_less(0, target, 1, 0), inverse * error / sqrt(error * error + huber * huber)
 
@@ -33,10 +34,13 @@ class Distortion(Loss):
     balances_near = True
 
     def rows(self, fitted: Array, target: Array, weights: Array, huber: float = 0) -> tuple[Array, Array]:
-        weights, safe = weights * (target > 0), target + (target == 0)
-        errors = (fitted - target) / (safe.clip(_NEAREST * huber) if huber else safe)
-        sizes = (errors * errors + huber**2) ** 0.5 - huber if huber else abs(errors)
-        return (weights * sizes).sum(-1), weights.sum(-1)
+        is_zero = target == 0
+        if huber:
+            errors = (fitted - target) / (target + _FOR_ZERO * is_zero).clip(_NEAREST * huber)
+            sizes = (errors * errors + huber**2) ** 0.5 - huber
+        else:
+            sizes = abs(fitted - target) * ~is_zero / (target + is_zero)
+        return (weights * sizes).sum(-1), (weights * ~is_zero).sum(-1)
 
     def tuning(self, geometry: Space, dim: int, n: int) -> Tuning:
         return Tuning(

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from ..._base.arguments import warn
 from ...errors import InputError
 from .._arrays import Array
 from .products import named, own_dim, product_of
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 # %% auto #0
-__all__ = ['AnyGeometry', 'Geometry', 'product', 'checked_dim', 'as_space', 'warn_if_shares']
+__all__ = ['AnyGeometry', 'Geometry', 'product', 'checked_dim', 'as_space', 'refuse_shares']
 
 # %% ../../../nbs/geometry/spaces/custom.ipynb #38903660
 @dataclass(frozen=True)
@@ -145,12 +144,11 @@ def as_space(geometry: object, dim: int | None, device: str | torch.device | Non
     return probed(geometry.name, geometry.distance, geometry.chart, dim, count, geometry.symmetric, device)
 
 # %% ../../../nbs/geometry/spaces/custom.ipynb #8fec02fe
-def warn_if_shares(space: Space, *points: Array) -> None:
+def refuse_shares(space: Space, *points: Array) -> None:
     if space.model == "simplex" and all(
         (abs(x.sum(-1) - 1) < 1e-4).all() and (x >= 0).all() and (x % 1).any() for x in points
     ):
-        warn(
+        raise InputError(
             f"These points look like shares, as they sum to 1, but {space.name} geometry takes their "
-            "logarithms "
-            f"here. Pass hb.clr(shares), or use hb.{space.name}_distance."
+            f"logarithms here. Pass hb.clr(shares), or use hb.{space.name}_distance."
         )
