@@ -1457,6 +1457,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                    'hilbert_nbdev/data/_kinds/pairs.py'),
                                                  'hilbert_nbdev.data._kinds.pairs.Pairs.symmetrized': ( 'data/kinds/pairs.html#pairs.symmetrized',
                                                                                                         'hilbert_nbdev/data/_kinds/pairs.py'),
+                                                 'hilbert_nbdev.data._kinds.pairs.Pairs.twins': ( 'data/kinds/pairs.html#pairs.twins',
+                                                                                                  'hilbert_nbdev/data/_kinds/pairs.py'),
                                                  'hilbert_nbdev.data._kinds.pairs._conflict': ( 'data/kinds/pairs.html#_conflict',
                                                                                                 'hilbert_nbdev/data/_kinds/pairs.py'),
                                                  'hilbert_nbdev.data._kinds.pairs._pair': ( 'data/kinds/pairs.html#_pair',

@@ -32,7 +32,7 @@ class InputWarning(UserWarning):
 
 # %% ../nbs/errors.ipynb #7795c547
 class DivergenceError(RuntimeError):
-    """A fit blew up, so there are no coordinates to return.
+    """A fit blew up, or collapsed to one point, so there are no coordinates to return.
 
     Examples
     --------

@@ -146,7 +146,7 @@ def embed(
 ) -> Embedding:
     """Place the points of `data` so that their distances in `geometry` match it.
 
-    Bad input raises `InputError`, and a fit that blows up raises `DivergenceError`.
+    Bad input raises `InputError`, and a fit that blows up or collapses raises `DivergenceError`.
 
     Parameters
     ----------

@@ -180,9 +180,10 @@ def test_a_graph_without_cycles_does_not_leave_as_who_reaches_whom(tmp_path):
     assert "arcs" not in json.loads((tmp_path / "fit.csv.json").read_text())
 
 
-def test_a_hierarchy_reads_its_links_off_its_balls(tmp_path):
+@pytest.mark.parametrize(("geometry", "objective"), [("hilbert", "order"), ("funk", "rank")])
+def test_a_hierarchy_reads_its_links_off_its_balls(geometry, objective, tmp_path):
     links = [("pug", "dog"), ("dog", "pet"), ("dog", "mammal"), ("cat", "mammal"), ("mammal", "animal")]
-    fit = hb.embed_hierarchy(links)
+    fit = hb.embed_hierarchy(links, geometry, objective=objective)
     bare = saved(fit, tmp_path)
     with np.load(tmp_path / "fit.npz") as file:
         assert "links" not in file

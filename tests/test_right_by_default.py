@@ -57,6 +57,7 @@ AT_ZERO = {
     "correlation": (SCALED + 3, {"kind": "features", "metric": "correlation"}),
     "shares": (SCALED, {"kind": "compositions"}),
     "graph": (linked_by_zeros(), {}),
+    "pairs": (list(linked_by_zeros().edges(data="weight", default=1)), {"kind": "pairs", "sampled": True}),
 }
 
 
@@ -71,6 +72,7 @@ def test_so_do_all_points_at_distance_zero(case, loss):
 @pytest.mark.parametrize("sampled", [False, True])
 def test_distortion_holds_a_zero_pair_together_whose_other_pairs_differ(solver, sampled):
     pairs = [(0, 1, 0), (0, 2, 1), (2, 3, 1), (0, 3, 1), (1, 4, 1), (4, 5, 1), (1, 5, 1)]
+    pairs += [(0, 6, 1), (1, 6, 1.01)]  # so that they are not taken for copies
     fit = hb.embed(
         pairs, "euclidean", 2, "distortion", kind="pairs", solver=solver, sampled=sampled, effort=0.5
     )

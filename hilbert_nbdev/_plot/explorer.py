@@ -67,13 +67,17 @@ def _digits(values: Floats) -> Any:
 
 
 def _views(fit: Record, picture: Picture) -> dict[str, Any]:
-    shifts, circle = np.zeros((1, 2)), np.exp(1j * np.linspace(0, 2 * np.pi, 181))
+    shifts = centres = np.zeros((1, 2))
+    circle = np.exp(1j * np.linspace(0, 2 * np.pi, 181))
     if fit._pieces is not None:
         moved, centres = set_apart(picture.places, fit._pieces, picture.is_disc)
-        (shifts := np.zeros_like(centres))[fit._pieces] = moved - picture.places
+        shifts = np.zeros((fit._pieces.max() + 1, 2))
+        shifts[fit._pieces] = moved - picture.places
     frames: dict[str, Any] = {"normed plane": []}
     if picture.is_disc:
-        frames = {"disc": [[(x + circle.real).tolist(), (y + circle.imag).tolist()] for x, y in shifts[:200]]}
+        frames = {
+            "disc": [[(x + circle.real).tolist(), (y + circle.imag).tolist()] for x, y in centres[:200]]
+        }
     elif fit._geometry.model == "simplex":
         frames["simplex"] = [in_triangle(np.eye(3)[[0, 1, 2, 0]]).T.tolist()]
     x, y = picture.flat.round(5 - int(np.log10(np.ptp(picture.flat, axis=0).max() or 1))).T.tolist()

@@ -60,13 +60,15 @@ def direct_links(fit: Record, nesting: Nesting) -> Integers:
     if nesting.links is not None:
         return nesting.links
     radii, nests = nesting.radii, OBJECTIVES[fit.loss].nests
-    depths, pairs = -radii if nests else radii, []
+    depths, candidates = [], []
     for part in row_slices(len(fit), len(fit), 2**19):
         for node, distances in enumerate(fit._index.table(fit.coords[part]), part.start):
+            distances[node] = np.inf
             above = np.flatnonzero(violations(distances, radii[node], radii, nests) <= 0)
-            above = above[depths[above] < depths[node]]
-            nearest = above[np.argsort(-depths[above])[:_MOST_CANDIDATES]]
-            pairs += [(node, parent) for parent in nearest.tolist()]
+            nearest = above[np.argsort((radii if nests else distances)[above])[:_MOST_CANDIDATES]]
+            depths.append(len(above))
+            candidates += [(node, other) for other in nearest.tolist()]
+    pairs = [(node, other) for node, other in candidates if depths[other] < depths[node]]
     return closure_of(from_pairs(pairs, range(len(fit)))).links if pairs else np.empty((0, 2), np.int64)
 
 # %% ../../nbs/plot/nested.ipynb #d666338c

@@ -111,7 +111,7 @@ def _frame(
     moved, centres = points, np.zeros((1, 2))
     if embedding._pieces is not None:
         moved, centres = set_apart(points, embedding._pieces, picture.is_disc)
-        remarks.append(f"{len(centres)} pieces set apart")
+        remarks.append(f"{embedding._pieces.max() + 1} pieces set apart")
     if picture.is_disc:
         rims = centres[:, None] + np.stack([np.cos(turn := np.linspace(0, 2 * np.pi, 181)), np.sin(turn)], 1)
         ax.add_collection(LineCollection(list(rims), colors="0.2", linewidths=1))

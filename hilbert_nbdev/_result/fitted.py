@@ -119,7 +119,11 @@ def checked_data(fit: Record, data: Any, may_differ: bool = False) -> Dataset:
             errors.append(error)
     if errors and not readings:
         raise errors[0]
-    positions(fit.labels[: len(fit) - fit._origin.added], readings[-1].labels, "point of the data")
+    fitted = fit.labels[: len(fit) - fit._origin.added]
+    if -1 in (rows := matches(fitted, readings[-1].labels)):
+        raise InputError(
+            f"No point of the data is labelled {fitted[rows.index(-1)]!r}, so it is not what was fitted."
+        )
     if may_differ:
         return readings[-1]
     raise InputError(

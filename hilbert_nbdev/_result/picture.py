@@ -46,16 +46,18 @@ class Picture:
 
 # %% ../../nbs/result/picture.ipynb #2917eda0
 def set_apart(points: Floats, pieces: Integers, in_discs: bool) -> tuple[Floats, Floats]:
-    "The moved points, and the centre of each piece."
+    "The moved points, and the centre of each piece that has several."
     low, high = np.full((pieces.max() + 1, 2), np.inf), np.full((pieces.max() + 1, 2), -np.inf)
     np.minimum.at(low, pieces, points)
     np.maximum.at(high, pieces, points)
     sides = np.full(len(low), 2.0) if in_discs else (high - low).max(1)
-    sides += 0.2 * (sides.max() or 1)
+    is_single = np.bincount(pieces) == 1  # a lone point needs little room, and no disc
+    sides = np.where(is_single, 0.05 * (sides.max() or 1), sides + 0.2 * (sides.max() or 1))
     centres, x, y, height, width = np.zeros_like(low), 0.0, 0.0, 0.0, 1.3 * np.hypot.reduce(sides)
     for piece in np.argsort(-sides, kind="stable"):
         if x and x + sides[piece] > width:
             x, y, height = 0.0, y - height, 0.0
         centres[piece] = x + sides[piece] / 2, y - sides[piece] / 2
         x, height = x + sides[piece], max(height, sides[piece])
-    return points + (centres - (0 if in_discs else (low + high) / 2))[pieces], centres
+    middles = (low + high) / 2 * (is_single[:, None] | (not in_discs))
+    return points + (centres - middles)[pieces], centres[~is_single]

@@ -183,7 +183,7 @@ class Table(Form):
         sums = [row_checksums(_as_seen_by(self.metric, self.values[part])) for part in parts]
         if (twins := first_twins(np.concatenate(sums))) is None:
             return None
-        row = self.metric.prepare(self.values[twins[:1]])
+        row = self.metric.prepare(self.values[:1])
         return twins if self.metric(row, row)[0, 0] == 0 else None  # Russell and Rao's is not 0
 
     def sampled(self, request: Request) -> Source:

@@ -111,7 +111,7 @@ class Form(ABC):
         "For each point, the first of those that are the same as it. None if there are no two such."
         if isinstance(source, Matrix) and not source.are_probabilities:
             return twins_in_matrix(source.values)
-        return None if self.is_large(request) else twins_in_matrix(self.distances(request.edge_weights))
+        return twins_in_matrix(self.distances(request.edge_weights))
 
     def is_large(self, request: Request) -> bool:
         "Whether it is sampled by default."

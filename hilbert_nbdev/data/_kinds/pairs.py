@@ -16,6 +16,7 @@ from .form import Form, Given, Request
 from .square import AVERAGED
 from .triples import as_edges
 from .._matrices import Labels, checked_labels
+from .._sameness import first_twins
 from .._similarities import heat_kernel, heat_width
 from .._sources.matrix import Matrix
 from .._sources.nearest import nearest_in, neighbour_count
@@ -97,6 +98,16 @@ class Pairs(Form):
         one_way = (keep_direction or self._directed) and len(mirrored.rows) > len(self._cells.rows)
         directed = keep_direction is not False and bool(self._asymmetry or one_way)
         return PairList(self._cells if directed else mirrored, self._n, directed)
+
+    def twins(self, source: Source, request: Request) -> Integers | None:
+        "The points that zeros join, unless the other pairs say that they differ."
+        cells = self._listed(source.directed).cells
+        zeros = cells.take(cells.values == 0)
+        if not len(zeros.rows):
+            return None
+        groups = components(zeros.rows, zeros.columns, self._n, strong=True)
+        keys = groups[cells.rows] * self._n + groups[cells.columns]
+        return None if _conflict(cells, keys, self.labels) else first_twins(groups)
 
     def is_large(self, request: Request) -> bool:
         is_thin = self._n > 200 and 20 * len(self._cells.rows) < self._n**2 and not request.probabilities
