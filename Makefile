@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # conda-forge's Quarto works only inside its environment.
 WITH_QUARTO := $(if $(wildcard .venv-quarto/bin/quarto),micromamba run --prefix $(CURDIR)/.venv-quarto)
 
-.PHONY: demo test test-minimum lint export docs preview readme quarto needs-quarto benchmark
+.PHONY: demo test test-minimum lint export notebook docs preview readme quarto needs-quarto benchmark
 
 demo: .venv/.runtime
 	$(BIN)/python -m hilbert_nbdev._cli.demo demo-output
@@ -45,6 +45,15 @@ export: .venv/.dev
 	$(BIN)/python -m tools.figures
 	$(BIN)/nbdev-clean
 
+# Run one notebook, keep its outputs, and export it: make notebook NB=nbs/fit/solve.ipynb
+notebook: .venv/.dev
+	@test -f "$(NB)" || { echo "Name a notebook, as in: make notebook NB=nbs/fit/solve.ipynb"; exit 1; }
+	$(BIN)/ruff format --quiet "$(NB)"
+	$(BIN)/nbdev-export
+	$(BIN)/nbdev-test "$(NB)" --save
+	$(BIN)/nbdev-clean --fname "$(NB)"
+	$(BIN)/ruff check "$(NB)"
+
 # nbdev imports tools.pages as it makes a page.
 docs readme: export PYTHONPATH := $(CURDIR)
 
@@ -77,6 +86,9 @@ benchmark-hierarchies benchmark-spaces: benchmark-%: .venv/.bench
 
 benchmark-pairwise benchmark-comparison benchmark-reading benchmark-tables: benchmark-%: .venv/.bench
 	$(BIN)/python benchmarks/$*.py $(if $(OUTPUT),--output "$(OUTPUT)")
+
+benchmark-against: .venv/.dev
+	$(BIN)/python benchmarks/against.py $(or $(COMMIT),HEAD)
 
 benchmark-ordination: .venv/.bench .venv-r/bin/Rscript
 	RSCRIPT=.venv-r/bin/Rscript $(BIN)/python benchmarks/ordination.py \

@@ -1,7 +1,7 @@
 """A small case of each job, on this tree and on an earlier commit, side by side.
 
-Each tree runs in a process of its own, and the two take turns, so that both meet the same noise. A case passes
-if its loss is within 3% or the seeds' spread, its warm time within 10%, and its memory no higher.
+Each tree runs in a process of its own, and the two take turns, so that both meet the same noise. A case
+passes if its loss is within 3% or the seeds' spread, its warm time within 10%, and its memory no higher.
 """
 
 import argparse
@@ -99,8 +99,13 @@ def serve() -> None:
 
 @contextmanager
 def worker(tree: Path, **environment: str) -> Iterator[Ask]:
-    command, environment = [sys.executable, __file__, "--serve"], {**os.environ, "PYTHONPATH": str(tree), **environment}
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment) as process:
+    command, environment = (
+        [sys.executable, __file__, "--serve"],
+        {**os.environ, "PYTHONPATH": str(tree), **environment},
+    )
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment
+    ) as process:
 
         def ask(name: str, seed: int = 0, traced: bool = False) -> Any:
             print(json.dumps([name, seed, traced]), file=process.stdin, flush=True)

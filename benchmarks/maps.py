@@ -1,9 +1,13 @@
 """Neighbour maps of tables beside UMAP and openTSNE, and of graphs beside published figures."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import networkx as nx
@@ -13,7 +17,6 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.data._sources.nearest import _by_descent
 
 K = 10
 
@@ -84,10 +87,23 @@ def curved_classes(n: int) -> tuple[Any, Any]:
 
 def table(_: Any) -> Iterator[Row]:
     values, classes = curved_classes(70_000)
-    _by_descent(values[:4200], "euclidean", 16)  # compiles the search, which a small table would not use
     for name, method in (("Hilbert", hilbert), ("UMAP", umap)):
         method(values[:4200], 0)
         yield {"method": name} | measured(method, values, classes, 1)
+
+
+def first_run(_: Any) -> Iterator[Row]:
+    "The same map twice, each in a new process. The first finds nothing compiled."
+    script = (
+        "import maps; print(maps.timed(maps.partial(maps.hilbert, maps.curved_classes(70_000)[0], 0))[1])"
+    )
+    with TemporaryDirectory() as cache:
+        for run in ("first", "second"):
+            place = {"cwd": Path(__file__).parent, "env": os.environ | {"NUMBA_CACHE_DIR": cache}}
+            yield {
+                "run": run,
+                "seconds": float(subprocess.check_output([sys.executable, "-c", script], **place)),
+            }
 
 
 def ranked(name: str, graph: Any, dim: int) -> Row:
@@ -111,5 +127,11 @@ def large_graph(_: Any) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    parts = {"digits": digits, "table": table, "graphs": graphs, "large_graph": large_graph}
-    report(__doc__, parts, "scikit-learn", "umap-learn", "openTSNE")
+    parts = {
+        "digits": digits,
+        "table": table,
+        "first_run": first_run,
+        "graphs": graphs,
+        "large_graph": large_graph,
+    }
+    report(__doc__, parts, "scikit-learn", "faiss-cpu", "umap-learn", "openTSNE")

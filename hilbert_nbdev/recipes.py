@@ -28,7 +28,7 @@ from .fit._problem import Problem, Schedule, Solution
 from .fit._restarts import checked_restarts
 from .fit._setup import Options, check_reach, checked_scale, make_problem, make_source
 from .fit._solve import Solver, solve
-from .fit._start import start_from_array, start_from_labels
+from .fit._start import start_from_array, start_from_format_1, start_from_labels
 from .fit._sweeps import checked_near
 from .fit.paper import PaperRecipe
 from .fit.progress import Progress
@@ -94,26 +94,29 @@ def _opened(path: object, solver: object) -> Checkpoint:
     return Checkpoint(path)
 
 
-def _tied_to_checkpoint(problem: Problem, schedule: Schedule, solver: object) -> Problem:
-    if not schedule.checkpoint.header.get("completed", True):
-        problem = replace(problem, completion=None)
+def _settings(problem: Problem, schedule: Schedule, solver: object) -> dict[str, Any]:
+    "All that decides the result."
     arrays, settings = problem.source.identity()
     settings |= {"data": digest(arrays), "init": schedule.init and digest([schedule.init.coords])}
     settings |= {"geometry": problem.geometry.name, "dim": problem.dim, "loss": problem.loss.name}
     settings |= {"scale": problem.scale, "seed": schedule.seed, "effort": schedule.effort, "solver": solver}
-    if (
-        problem.near is not None
-        and schedule.checkpoint.step
-        and "near" not in schedule.checkpoint.header["settings"]
-    ):
-        problem = replace(problem, near=None)  # it was begun by rows alone
-    settings |= {} if problem.near is None else {"near": problem.near}
-    settings |= {"fixed": problem.fixed and digest(problem.fixed)}
-    sampled, pruned = problem.source.access != Access.STORED, schedule.checkpoint.header.get("pruned", True)
-    schedule.checkpoint.belong_to(
-        settings, sampled=sampled, completed=problem.completion is not None, pruned=pruned
-    )
-    return problem
+    return settings | {"near": problem.near, "fixed": problem.fixed and digest(problem.fixed)}
+
+
+def _tied_to_checkpoint(problem: Problem, schedule: Schedule, solver: object) -> Schedule:
+    checkpoint, source = schedule.checkpoint, problem.source
+    settings, sampled = _settings(problem, schedule, solver), source.access != Access.STORED
+    if checkpoint.header.get("version") == 1:
+        # Its lists of neighbours, and its distances between twins, were worked out a little differently.
+        skipped = {"data"} if source.n_neighbors or source.twins is not None else set()
+        shared = (settings.keys() & checkpoint.header["settings"].keys()) - skipped
+        checkpoint.belong_to({name: value for name, value in settings.items() if name in shared}, sampled)
+        checkpoint.start_over(*start_from_format_1(checkpoint.header, checkpoint.arrays, problem)[:2])
+    checkpoint.belong_to(settings, sampled)
+    if checkpoint.inherited is None:
+        return schedule
+    inherited = Solution(checkpoint.inherited, checkpoint.header["inherited_scale"])
+    return replace(schedule, init=inherited, tries_noise_too=schedule.init is None)
 
 # %% ../nbs/recipes.ipynb #d386cbe0
 def embed(
@@ -268,7 +271,7 @@ def embed(
         problem = _anchored_to(fixed, problem, form.labels, solver)
     schedule = replace(schedule, init=_as_start(init, problem, form.labels))
     if checkpoint is not None:
-        problem = _tied_to_checkpoint(problem, schedule, solver)
+        schedule = _tied_to_checkpoint(problem, schedule, solver)
     try:
         solution = solve(problem, schedule, method)
     except KeyboardInterrupt:

@@ -112,7 +112,7 @@ def test_kernel_agrees_with_autograd(geometry, loss, temperature):
     expected = parameters.grad.numpy()
     np.testing.assert_allclose(gradient, expected, atol=1e-4 * abs(expected).max())
     if geometry.has_scale:
-        by_log_scale = engine.memory()["scales" if geometry.factors else "ledger"][
+        by_log_scale = engine.memory()["scales" if geometry.factors else "scalars"][
             ..., loop.SCALE_GRADIENT
         ].sum(-1)
         assert by_log_scale == pytest.approx(scales * scale.grad.numpy(), rel=1e-3)

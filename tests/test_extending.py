@@ -1,9 +1,14 @@
 """A user's own loss and geometry, and the options that `compare` shares with `embed`."""
 
+import json
+import shutil
+import sys
+
 import networkx as nx
 import numpy as np
 import pytest
 import torch
+from conftest import ROOT, run
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.data._sources.matrix import Matrix
@@ -93,6 +98,33 @@ def test_the_two_sphere_has_three_coordinates_and_a_radius(tmp_path):
     loaded = hb.load(tmp_path / "fit.npz", geometry=SPHERE)
     assert np.allclose(loaded.distances_from(loaded.transform(ARCS[0, 1:])), ARCS[0, 1:], atol=1)
     assert hb.embed(ARCS[1:, 1:], SPHERE, 2, effort=0.05, init=loaded).scores["distortion"] < 0.02
+
+
+def test_an_own_distance_does_as_well_as_its_built_in_twin():
+    novel = nx.Graph(nx.les_miserables_graph().edges)
+    own = hb.embed(novel, lambda x, y: (x - y).abs().amax(-1), 5)
+    assert own.scores["stress"] < 1.2 * hb.embed(novel, "linf", 5).scores["stress"]
+
+
+def test_the_documented_steps_add_a_loss(tmp_path):
+    package = shutil.copytree(ROOT / "hilbert_nbdev", tmp_path / "hilbert_nbdev")
+    cells = json.loads((ROOT / "nbs/fit/losses/loss.ipynb").read_text("utf-8"))["cells"]
+    (example,) = (text for cell in cells if "class Absolute" in (text := "".join(cell["source"])))
+    (package / "fit/_losses/absolute.py").write_text(f"from .loss import Loss\n{example}\nLOSS = Absolute()")
+    choices = package / "_base/choices.py"
+    choices.write_text(
+        choices.read_text("utf-8").replace('Literal["stress",', 'Literal["absolute", "stress",')
+    )
+    program = """
+import hilbert_nbdev as hb
+fit = hb.embed([3, 4, 10], "euclidean", 1, "absolute", effort=0.2)
+fit.save("fit.npz")
+print(hb.load("fit.npz").scores["absolute"], "absolute error" in fit._repr_html_())
+"""
+    score, is_explained = run(sys.executable, "-c", program, cwd=tmp_path).split()
+    assert (
+        float(score) == pytest.approx(2 * 3 / 9, rel=0.01) and is_explained == "True"
+    )  # 3 + 4 falls 3 short
 
 
 def test_a_geometry_goes_wherever_a_name_does():

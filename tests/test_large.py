@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import tracemalloc
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -203,36 +204,46 @@ def test_a_checkpoint_is_only_for_its_own_fit(tmp_path, club):
     assert path.read_bytes() == before
 
 
-def test_a_checkpoint_of_format_1_resumes(tmp_path):
-    path, steps = shutil.copy(ROOT / "tests/fixtures/checkpoint-1.npz", tmp_path), []
-    fit = hb.embed(
-        nx.cycle_graph(120),
-        "euclidean",
-        2,
-        checkpoint=path,
-        callback=lambda now: steps.append(now.step / now.steps),
-    )
-    assert min(steps) > 0.5
-    assert fit.scores["stress"] == pytest.approx(
-        hb.embed(nx.cycle_graph(120), "euclidean", 2).scores["stress"], rel=0.01
-    )
-
-
-LINE = abs(np.arange(100.0)[:, None] - np.arange(100))
+LINE, RING = abs(np.arange(100.0)[:, None] - np.arange(100)), nx.cycle_graph(40)
+TAGS = (np.random.default_rng(0).random((80, 30)) < 0.06) + sum(np.eye(80, 30, -k) for k in (0, 30, 60))
 RELEASED_FITS = {
-    "gaps": {"data": np.where(LINE < 9, LINE, np.nan)},
-    "features": {"data": np.arange(200.0).reshape(100, 2) % 13, "kind": "features"},
-    "distortion": {"data": nx.cycle_graph(120), "loss": "distortion"},
-    "sampled": {"data": nx.cycle_graph(120), "loss": "distortion", "sampled": True},
+    "": {"data": nx.cycle_graph(120), "geometry": "euclidean", "dim": 2},
+    "-gaps": {"data": np.where(LINE < 9, LINE, np.nan), "dim": 2},
+    "-features": {"data": np.arange(200.0).reshape(100, 2) % 13, "kind": "features", "dim": 2},
+    "-distortion": {"data": nx.cycle_graph(120), "loss": "distortion", "dim": 2},
+    "-sampled": {"data": nx.cycle_graph(120), "loss": "distortion", "sampled": True, "dim": 2},
+    "-curved": {"data": RING, "geometry": "hyperboloid", "dim": 2},
+    "-product": {"data": RING, "geometry": "sphere:2 x hyperboloid:2"},
+    "-sweeps": {"data": RING, "geometry": "sphere:2 x hyperboloid:2", "loss": "distortion"},
+    "-torch": {"data": RING, "geometry": "funk", "dim": 2, "solver": "torch", "effort": 0.2},
+    "-ties": {"data": TAGS, "kind": "features", "metric": "jaccard", "loss": "neighbors", "dim": 2},
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*no nearest neighbours")
 @pytest.mark.parametrize("name", RELEASED_FITS)
-def test_a_checkpoint_of_format_1_resumes_for_any_source(tmp_path, name):
-    path, steps = shutil.copy(ROOT / f"tests/fixtures/checkpoint-1-{name}.npz", tmp_path), []
-    fit = hb.embed(**RELEASED_FITS[name], dim=2, checkpoint=path, callback=steps.append)
-    assert steps[0].step > 0.6 * steps[0].steps
-    assert fit.scores["distortion"] < 0.2
+def test_the_points_of_a_checkpoint_of_format_1_become_the_start(tmp_path, name):
+    options, path = (
+        RELEASED_FITS[name],
+        shutil.copy(ROOT / f"tests/fixtures/checkpoint-1{name}.npz", tmp_path),
+    )
+    with pytest.raises(hb.InputError, match="differs in its seed"):
+        hb.embed(**options, checkpoint=path, seed=1)
+    stopped = hb.embed(**options, checkpoint=path, callback=lambda _: True)
+    with np.load(path) as file:
+        inherited = replace(stopped, coords=file["inherited"])
+    assert np.corrcoef(inherited.pairwise()[0, 1:], stopped.pairwise()[0, 1:])[0, 1] > 0.8
+
+    resumed, fresh = hb.embed(**options, checkpoint=path), hb.embed(**options)
+    assert resumed.scores[fresh.loss] < 1.1 * fresh.scores[fresh.loss] + 1e-4
+    if name in ("-curved", "-product", "-sweeps", "-torch"):  # these were nearly finished
+        np.testing.assert_allclose(inherited.pairwise().mean(), fresh.pairwise().mean(), rtol=0.01)
+
+
+def test_a_checkpoint_of_format_1_refuses_other_data(tmp_path):
+    path = shutil.copy(ROOT / "tests/fixtures/checkpoint-1.npz", tmp_path)
+    with pytest.raises(hb.InputError, match="differs in its data"):
+        hb.embed(nx.path_graph(120), "euclidean", 2, checkpoint=path)
 
 
 def test_ctrl_c_stops_a_long_fit_and_leaves_its_checkpoint(tmp_path, monkeypatch):

@@ -85,13 +85,20 @@ def test_ties_fall_the_same_way_on_any_number_of_threads():
     assert (one != three).nnz == 0 and not one.diagonal().any()
 
 
-@pytest.mark.skipif("HILBERT_SLOW_TESTS" not in os.environ, reason="pynndescent compiles for minutes")
+SLOW = pytest.mark.skipif("HILBERT_SLOW_TESTS" not in os.environ, reason="pynndescent compiles for minutes")
+
+
 @pytest.mark.parametrize(
     ("convert", "kind", "metric"),
     [
         (lambda rows: 1e40 * rows, "features", "cityblock"),
-        (np.exp, "compositions", "hilbert"),
-        (sparse.csr_array, "features", "cosine"),
+        (lambda rows: 1e9 + rows, "features", "euclidean"),
+        (np.exp, "features", "correlation"),
+        (np.exp, "features", "chebyshev"),
+        (np.exp, "compositions", "braycurtis"),
+        (np.exp, "compositions", "hellinger"),
+        pytest.param(np.exp, "compositions", "hilbert", marks=SLOW),
+        pytest.param(sparse.csr_array, "features", "cosine", marks=SLOW),
     ],
 )
 def test_the_approximate_search_finds_the_nearest(monkeypatch, convert, kind, metric):
@@ -99,9 +106,18 @@ def test_the_approximate_search_finds_the_nearest(monkeypatch, convert, kind, me
     exact = targets(data, kind, metric=metric) > 0
     monkeypatch.setattr(nearest, "_FEW_ROWS", 0)
     monkeypatch.setattr(nearest, "_MOST_BY_ROWS", 0)
+    monkeypatch.setattr(nearest, "_MOST_BY_PRODUCTS", 0)
     monkeypatch.setattr(nearest, "nearest_in", None)
     first, second = (targets(data, kind, metric=metric) for _ in range(2))
     assert np.mean(first[exact] > 0) > 0.98 and np.array_equal(first, second)
+
+
+def test_the_index_ranks_by_jaccard_on_any_number_of_threads():
+    rows = 3.0 * (np.random.default_rng(0).random((5000, 24)) < 0.4)
+    one, three = (nearest._by_hnsw(rows, "jaccard", 6, threads) for threads in (1, 3))
+    true = cdist(rows[:300], rows, "jaccard")
+    assert np.mean(np.take_along_axis(true, one[:300], 1) == np.sort(true)[:, :6]) > 0.95
+    assert np.array_equal(one, three)
 
 
 @pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)

@@ -6,7 +6,8 @@
 __all__ = ['Function', 'ON_COMPILING', 'fingerprint', 'compiled', 'inlined']
 
 # %% ../../nbs/base/jit.ipynb #5d39738d
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -21,10 +22,29 @@ from numba.core.compiler import Compiler
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # %% ../../nbs/base/jit.ipynb #49aba1ed
+_IMPORT = re.compile(rb"^from (\.+|hilbert_nbdev\.)([\w.]*) import", re.MULTILINE)
+
+
+def _imported(path: Path, source: bytes, root: Path) -> Iterator[Path]:
+    "The files that its imports may name."
+    for start, module in _IMPORT.findall(source):
+        folder = path.parents[len(start) - 1] if start.startswith(b".") else root
+        place = folder.joinpath(*module.decode().split("."))
+        yield place.with_name(f"{place.name}.py")
+        yield from place.glob("*.py")  # as in `from . import loop, charts`
+
+
 @cache
-def fingerprint(folder: Path) -> str:
-    "A short hash of all the Python source under `folder`."
-    return sha256(b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))).hexdigest()[:12]
+def fingerprint(root: Path) -> str:
+    sources = {path: path.read_bytes() for path in root.rglob("*.py")}
+    waiting = [path for path, source in sources.items() if re.search(rb"@(compiled|inlined)", source)]
+    reached = set(waiting)
+    while waiting:
+        path = waiting.pop()
+        new = (sources.keys() & _imported(path, sources[path], root)) - reached
+        waiting += new
+        reached |= new
+    return sha256(b"".join(sources[path] for path in sorted(reached))).hexdigest()[:12]
 
 # %% ../../nbs/base/jit.ipynb #c65e9a41
 class _OptionalCache(FunctionCache):  # type: ignore[misc]

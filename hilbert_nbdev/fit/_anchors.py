@@ -93,5 +93,8 @@ def anchored(problem: Problem, schedule: Schedule, fit: Callable[[Problem, Sched
         return anchored(replace(problem, scale=size or free.scale), schedule, fit)
     factor, shift = (is_norm and problem.loss.is_ordinal and size) or 1.0, fixed.coords.mean(0) * is_norm
     inner = replace(problem, fixed=Fixed(fixed.rows, (fixed.coords - shift) * factor))
-    found = fit(inner, replace(schedule, init=_start(inner, free), tries_noise_too=init is None))
+    found = fit(
+        inner,
+        replace(schedule, init=_start(inner, free), tries_noise_too=init is None or schedule.tries_noise_too),
+    )
     return with_loss(problem, found._replace(coords=_pinned(found.coords / factor + shift, fixed)))

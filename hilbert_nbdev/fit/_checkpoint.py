@@ -18,7 +18,7 @@ import numpy as np
 from .._base.files import Attempts, checked_output, replacing
 from ..data._formats.containers import open_zip, parsing, read_array
 from ..errors import InputError
-from ..geometry._arrays import as_numpy, like
+from ..geometry._arrays import Floats, as_numpy, like
 
 # %% ../../nbs/fit/checkpoint.ipynb #36500d9a
 def digest(arrays: Iterable[Any]) -> str:
@@ -28,7 +28,7 @@ def digest(arrays: Iterable[Any]) -> str:
     return hashed.hexdigest()[:16]
 
 # %% ../../nbs/fit/checkpoint.ipynb #3c070700
-_NAME, _VERSION, _SECONDS = "hilbert_nbdev checkpoint", 1, 20
+_NAME, _VERSION, _SECONDS = "hilbert_nbdev checkpoint", 2, 20
 
 
 def _read(raw: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -38,13 +38,15 @@ def _read(raw: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
         header = json.loads(arrays.pop("header").tobytes()) if "header" in arrays else {}
         if header.get("format") != _NAME:
             raise InputError("It is not a checkpoint.")
-        if header["version"] != _VERSION:
+        if header["version"] not in (1, _VERSION):
             raise InputError(
                 f"It has format {header['version']}, from a newer release. Upgrade hilbert_nbdev."
             )
-        # Where the flags are absent only graphs were sampled, and only they had this setting.
-        flags = {"sampled": "walk_steps" in header["settings"], "completed": False, "pruned": False}
-        return flags | header | {"step": int(header["step"]), "history": list(header["history"])}, arrays
+        if (
+            header["version"] == 1
+        ):  # without the flag only graphs were sampled, and only they had this setting
+            header.setdefault("sampled", "walk_steps" in header["settings"])
+        return header | {"step": int(header["step"]), "history": list(header["history"])}, arrays
 
 # %% ../../nbs/fit/checkpoint.ipynb #d7989a2a
 class Checkpoint:
@@ -56,32 +58,39 @@ class Checkpoint:
             time.monotonic(),
         )
         self.header: dict[str, Any] = {}
+        self.arrays: dict[str, Any] = {}
         self._unsaved: dict[str, Any] = {}
         self._attempt = Attempts(f"the checkpoint {self._path}", "The fit goes on.")
         if self._path and self._path.exists():
             try:
-                self.header, self._arrays = _read(self._path.read_bytes())
+                self.header, self.arrays = _read(self._path.read_bytes())
             except InputError as error:
                 raise self._refusal(str(error)) from None
         self.step: int = self.header.get("step", 0)
+        self.inherited: Floats | None = self.arrays.pop("inherited", None)
 
     def _refusal(self, cause: str) -> InputError:
         return InputError(f"{self._path}: {cause} To start afresh, name another file.")
 
-    def belong_to(self, settings: dict[str, Any], **flags: bool) -> None:
+    def belong_to(self, settings: dict[str, Any], sampled: bool) -> None:
         saved = self.header.get("settings", settings)
         if others := [name for name, value in settings.items() if saved.get(name) != value]:
             raise self._refusal(f"It belongs to a fit that differs in its {' and '.join(others)}.")
-        self.header |= {"format": _NAME, "version": _VERSION, "settings": settings, **flags}
+        self.header |= {"format": _NAME, "version": _VERSION, "settings": settings, "sampled": sampled}
+
+    def start_over(self, coords: Floats, scale: float) -> None:
+        "Forget all but these points, which every later file holds too."
+        self.header, self.arrays = {"inherited_scale": scale}, {}
+        self.step, self.inherited = 0, coords
 
     def restore(self, memory: dict[str, Any]) -> list[float]:
         "Fill an engine's `memory`, and return the history so far."
         if {name: tuple(array.shape) for name, array in memory.items()} != {
-            name: array.shape for name, array in self._arrays.items()
+            name: array.shape for name, array in self.arrays.items()
         }:
             raise InputError(f"{self._path}: It belongs to another solver. Use the same solver and device.")
         for name, array in memory.items():
-            array[...] = like(self._arrays.pop(name), array)
+            array[...] = like(self.arrays.pop(name), array)
         return list(self.header["history"])
 
     def offer(self, step: int, history: list[float], memory: Callable[[], dict[str, Any]], now: bool) -> None:
@@ -90,6 +99,8 @@ class Checkpoint:
             return
         text = json.dumps(self.header | {"step": step, "history": history}).encode()
         arrays = {name: np.array(as_numpy(array)) for name, array in memory().items()}
+        if self.inherited is not None:
+            arrays["inherited"] = self.inherited
         self._unsaved = {"header": np.frombuffer(text, np.uint8), **arrays}
         if now or time.monotonic() > self._saved_at + _SECONDS:
             self.write()

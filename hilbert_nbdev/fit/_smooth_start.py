@@ -6,6 +6,8 @@
 __all__ = ['smooth_start']
 
 # %% ../../nbs/fit/smooth_start.ipynb #3b1ff13e
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import helmert
@@ -29,11 +31,14 @@ def _smoothed(links: sparse.csr_array, columns: Floats) -> Floats:
     both = both[order][:, order]
     mean = sparse.diags_array(1 / both.sum(1).clip(1e-12)) @ both
     for gap in (0.3, 0.1, 0.03, 0.01, 0.003, 0.001):
-        double = sparse.csr_array((2 * mean + gap * sparse.eye_array(len(columns))) * (2 / (2 - gap)))
-        before, now = columns, double @ columns / 2
+        double = sparse.csr_array(
+            (2 * mean + gap * sparse.eye_array(len(columns))) * (2 / (2 - gap)), dtype=np.float32
+        )
+        before: Any = columns.astype(np.float32)  # which halves the traffic with memory
+        now = double @ before / 2
         for _ in range(round(3 / np.sqrt(2 * gap))):
             before, now = now, double @ now - before
-        columns = _orthonormal(now)
+        columns = _orthonormal(now.astype(float))
     roughness = np.einsum("pc,pd->cd", columns, both.sum(1)[:, None] * columns - both @ columns)
     return np.asarray(np.einsum("pc,cd->pd", columns, np.linalg.eigh(roughness)[1])[order.argsort()])
 

@@ -69,27 +69,57 @@ _EUCLIDEAN, ANGLES = (
 )
 
 
+def _as_euclidean(rows: Floats, name: str) -> Floats:
+    if name in ANGLES:
+        rows = rows - rows.mean(1, keepdims=True) * (name == "correlation")
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    return np.asarray(rows - rows.mean(0))
+
+
+def _in_blocks(rows: Any) -> list[Any]:
+    return np.split(rows, range(2048, len(rows), 2048))
+
+
 def _by_products(rows: Floats, name: str, count: int, threads: int | None) -> Integers:
     from sklearn.neighbors import NearestNeighbors
     from threadpoolctl import threadpool_limits
 
-    if name in ANGLES:
-        rows = rows - rows.mean(1, keepdims=True) * (name == "correlation")
-        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-    rows = rows - rows.mean(0)
+    rows = _as_euclidean(rows, name)
     index = NearestNeighbors(n_neighbors=count, algorithm="kd_tree" if rows.shape[1] <= 8 else "brute").fit(
         rows
     )
     with ONE_BLAS_THREAD, ThreadPoolExecutor(thread_count(threads), "", threadpool_limits, (1,)) as pool:
-        parts = np.split(rows, range(2048, len(rows), 2048))
+        parts = _in_blocks(rows)
         return np.vstack(list(pool.map(lambda part: index.kneighbors(part, return_distance=False), parts)))
 
-# %% ../../../nbs/data/sources/nearest.ipynb #7c9bebfd
-_KNOWN_TO_DESCENT = {
-    **dict.fromkeys(_EUCLIDEAN, "euclidean"),
-    **{name: name for name in (*ANGLES, "chebyshev", "canberra", "braycurtis", "hamming", "jaccard", "dice")},
-    "cityblock": "manhattan",
+# %% ../../../nbs/data/sources/nearest.ipynb #257e4b07
+_KNOWN_TO_FAISS = {
+    **dict.fromkeys(_EUCLIDEAN + ANGLES, "METRIC_L2"),
+    **dict.fromkeys(("braycurtis", "jaccard", "dice"), "METRIC_BrayCurtis"),
+    "cityblock": "METRIC_L1",
+    "chebyshev": "METRIC_Linf",
 }
+_LINKS, _BEAM = 12, 32  # of each row; and how many candidates a walk keeps
+
+
+def _in_singles(rows: Any) -> Any:
+    return (rows / (abs(rows).max() or 1)).astype(np.float32)
+
+
+def _by_hnsw(rows: Floats, name: str, count: int, threads: int | None) -> Integers:
+    import faiss
+
+    if name in ("jaccard", "dice"):
+        rows = np.asarray(rows != 0, float)
+    singles = _in_singles(rows if name in ("braycurtis", "jaccard", "dice") else _as_euclidean(rows, name))
+    index = faiss.IndexHNSWFlat(rows.shape[1], _LINKS, getattr(faiss, _KNOWN_TO_FAISS[name]))
+    index.hnsw.efConstruction = index.hnsw.efSearch = max(_BEAM, 2 * count)
+    with ThreadPoolExecutor(thread_count(threads), "", faiss.omp_set_num_threads, (1,)) as pool:
+        pool.submit(index.add, singles).result()
+        return np.vstack(list(pool.map(lambda part: index.search(part, count)[1], _in_blocks(singles))))
+
+# %% ../../../nbs/data/sources/nearest.ipynb #7c9bebfd
+_KNOWN_TO_DESCENT = ("euclidean", "cosine", "cityblock", "canberra", "hamming", "hilbert")
 
 
 def _hilbert(x: Floats, y: Floats) -> float:
@@ -103,12 +133,8 @@ def _by_descent(rows: Any, name: str, count: int) -> Integers:
     from numba import njit
     from pynndescent import NNDescent
 
-    metric = _KNOWN_TO_DESCENT.get(name) or njit(_hilbert)
-    if is_sparse(rows):
-        rows = sparse.csr_matrix(rows)
-    elif name in (*_EUCLIDEAN, "cityblock", "chebyshev"):
-        rows = rows - rows.mean(0)
-    rows = (rows / (abs(rows).max() or 1)).astype(np.float32)
+    metric = njit(_hilbert) if name == "hilbert" else name.replace("cityblock", "manhattan")
+    rows = _in_singles(sparse.csr_matrix(rows) if is_sparse(rows) else rows)
     # Longer lists than are needed find more of the true nearest.
     index = NNDescent(rows, metric, n_neighbors=max(count, 20), random_state=0, n_jobs=1)
     return np.asarray(index.neighbor_graph[0], np.int64)
@@ -141,10 +167,13 @@ def nearest_rows(
     n, width = values.shape
     by_products = name in _EUCLIDEAN + ANGLES and not metric.keeps_sparse and n > _FEW_ROWS
     width = values.nnz / n if metric.keeps_sparse else width
+    is_large = n**2 * (width + 20) > _MOST_BY_ROWS and n > _FEW_ROWS
     source.rows(slice(1))
     if by_products and (n**2 * (width + 50) <= _MOST_BY_PRODUCTS or (width <= 8 and name in _EUCLIDEAN)):
         found = _by_products(metric.prepare(values), name, count + 1, threads)
-    elif name in (*_KNOWN_TO_DESCENT, "hilbert") and n**2 * (width + 20) > _MOST_BY_ROWS and n > _FEW_ROWS:
+    elif is_large and name in _KNOWN_TO_FAISS and not metric.keeps_sparse:
+        found = _by_hnsw(metric.prepare(values), name, count + 1, threads)
+    elif is_large and name in _KNOWN_TO_DESCENT:
         found = _by_descent(metric.prepare(values), name, count + 1)
     else:
         return nearest_in(source, count)

@@ -34,7 +34,7 @@ SOFTMAX_UNIT = 2.5
 
 class Loss(ABC):
     name: str
-    meaning: str  # for a reader of the score
+    meaning = ""  # for a reader of the score
     is_softmax = False
     is_contrastive = False  # a softmax for each true neighbour, against the points that are not neighbours
     is_ordinal = False  # it keeps only the order of the targets, and is the root of its sums over its counts

@@ -93,9 +93,7 @@ class TiledState:
 
     def memory(self) -> dict[str, Any]:
         names = ("parameters", "first_moments", "second_moments")
-        return {name: getattr(self.points, name) for name in names} | {
-            "ledger": self.parts.scalars
-        }  # format 1's name
+        return {name: getattr(self.points, name) for name in names} | {"scalars": self.parts.scalars}
 
 
 def in_tiles(rows: Any) -> Any:

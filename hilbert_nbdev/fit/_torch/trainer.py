@@ -136,10 +136,7 @@ class _Optimiser:
     def memory(self) -> dict[str, Any]:
         return {
             f"{owner}_{name}": array.detach()
-            for owner, tensor in (
-                ("parameters", self.parameters),
-                ("bend", self.curvature),
-            )  # format 1's names
+            for owner, tensor in (("parameters", self.parameters), ("curvature", self.curvature))
             for name, array in (self._adam.state[tensor] | {"value": tensor}).items()
         }
 

@@ -7,7 +7,7 @@ __all__ = ['usable_device', 'guarded', 'probed']
 
 # %% ../../../nbs/geometry/spaces/probing.ipynb #077772ec
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -112,6 +112,50 @@ def _table(distance: Callable[[Array, Array], Array], coords: torch.Tensor) -> t
         )
     return table.detach().nan_to_num().fill_diagonal_(0)
 
+# %% ../../../nbs/geometry/spaces/probing.ipynb #4ebdfe88
+_NOISE = 1.3  # the deviation of Gumbel's distribution, whose shifts give exactly a softmax
+
+
+@dataclass(frozen=True)
+class _Blurred:
+    distance: Callable[[Array, Array], Array]
+
+    def __call__(self, x: Array, y: Array, widths: Array) -> Array:
+        generator = torch.Generator(x.device).manual_seed(hash(widths.max().item()))
+        noise = torch.randn(*widths.shape, x.shape[-1], generator=generator, dtype=x.dtype, device=x.device)
+        shifts = _NOISE * widths[..., None] * noise
+        return (self.distance(x + shifts, y) + self.distance(x - shifts, y)) / 2
+
+# %% ../../../nbs/geometry/spaces/probing.ipynb #52f63a72
+@torch.enable_grad()
+def _has_corners(distance: Callable[[Array, Array], Array], width: int) -> bool:
+    start, end, other = torch.tensor(np.random.default_rng(0).normal(size=(3, 8, 1, width)))
+    points = torch.lerp(start, end, torch.linspace(0, 1, 1025, dtype=start.dtype)[:, None]).requires_grad_()
+    (gradients,) = torch.autograd.grad(distance(points, other.expand_as(points)).sum(), points)
+    fine, coarse = (gradients[:, ::step].diff(dim=1).abs().max() for step in (1, 8))
+    return bool(fine > coarse / 2 > 1e-6)
+
+# %% ../../../nbs/geometry/spaces/probing.ipynb #5ddda497
+def _gives(table: torch.Tensor, distance: Callable[[Array, Array], Array], points: torch.Tensor) -> bool:
+    try:
+        return torch.allclose(distance(points[:, None], points.expand(len(points), -1, -1)), table)
+    except Exception:  # it wants exactly so many coordinates
+        return False
+
+
+def _with_care(space: Space, bare: Callable[[Array, Array], Array], points: torch.Tensor) -> Space:
+    table, width = space.distance(points[:, None], points.expand(len(points), -1, -1)), points.shape[1]
+    ignores_shifts = width > 1 and _gives(table, space.distance, points + torch.arange(len(points))[:, None])
+    spares = points.mean(1, keepdim=True).expand(-1, Space.spare_coordinates) * ignores_shifts
+    takes_spares = not space.has_scale and _gives(table, space.distance, torch.hstack([points, spares]))
+    return replace(
+        space,
+        smoothed=_Blurred(bare) if _has_corners(bare, width) else None,
+        shift_invariant=ignores_shifts,
+        spare_coordinates=Space.spare_coordinates * takes_spares,
+        rate=space.rate if space.has_scale else Space.rate,
+    )
+
 # %% ../../../nbs/geometry/spaces/probing.ipynb #10d1d0ed
 def probed(
     name: str,
@@ -135,7 +179,7 @@ def probed(
     )
     if symmetric and not is_symmetric:
         raise InputError(f"The geometry {name!r} is said to be symmetric, but its distance is not.")
-    return Space(
+    space = Space(
         name,
         guarded(distance, device),
         chart=chart,
@@ -143,6 +187,7 @@ def probed(
         symmetric=is_symmetric if symmetric is None else symmetric,
         start_scale=None if is_norm and chart is unchanged else 1.0,
         rate=0.2 if is_norm else 0.1,
-        spare_coordinates=0,  # the function may expect exactly so many coordinates
+        spare_coordinates=0,
         widths=widths,
     )
+    return _with_care(space, _OnDevice(distance, device), points) if chart is unchanged else space
