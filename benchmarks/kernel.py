@@ -19,23 +19,39 @@ from graphs import barabasi_albert
 from measuring import report, timed
 
 from hilbert_nbdev.data._sources.paths import ShortestPaths
-from hilbert_nbdev.fit._annealing import State
+from hilbert_nbdev.data._sources.source import Batch
+from hilbert_nbdev.fit._batches import Dealt, WholeRows
+from hilbert_nbdev.fit._compiled.rows import RowEngine
+from hilbert_nbdev.fit._compiled.step import BatchEngine
+from hilbert_nbdev.fit._losses.loss import steps_at
 from hilbert_nbdev.fit._losses.registry import LOSSES
-from hilbert_nbdev.fit._numba.streaming import StreamingEngine
-from hilbert_nbdev.fit._problem import Problem
-from hilbert_nbdev.fit._schedule import ROUND_ROWS, settings
+from hilbert_nbdev.fit._problem import Problem, State
+from hilbert_nbdev.fit._settings import ROUND_ROWS
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 DIM = 16
 
 
-def stepper(problem: Problem, threads: int, count: int) -> Any:
+def stepper(problem: Problem, threads: int, count: int, gathered: bool = False) -> Any:
     "Takes `count` whole steps, with the loss and Adam, on rows that were searched for already."
-    rng, engine = np.random.default_rng(0), StreamingEngine(problem, threads)
-    engine.load(State(rng.normal(0, 0.2, (problem.n, DIM + 1)), 1.0))
-    problem.source.fill(np.arange(ROUND_ROWS), engine.task.targets, problem.unit)
-    steps = settings(problem, 0.2, 1, np.full(count, 0.5), rng.integers(ROUND_ROWS, size=(count, 16)))
-    return partial(engine._run, steps, steps.rows)
+    rng, rows = np.random.default_rng(0), WholeRows(problem, 16)
+    rows.table.fill(np.arange(ROUND_ROWS))
+    picks = rng.integers(ROUND_ROWS, size=(count, 16))
+    steps = steps_at(np.full(count, 0.5), problem.loss, problem.situation, 0.2, 1)
+    state = State(rng.normal(0, 0.2, (problem.n, DIM + 1)), np.ones(1))
+    if gathered:  # the same pairs by the general step, in lines of 16 runs
+        lines = (ROUND_ROWS * problem.n // 256, 256)
+        anchors = np.arange(ROUND_ROWS, dtype=np.int32).repeat(problem.n // 256)[:, None]
+        partners = np.resize(np.arange(problem.n, dtype=np.int32), lines)
+        batch = Batch(
+            anchors, partners, rows.table.targets.reshape(lines), np.ones(lines, np.float32), own=256
+        )
+        general = BatchEngine(problem.model, Dealt(batch, ROUND_ROWS // 16), threads)
+        general.load(state)
+        return partial(general.advance, steps, np.arange(count) % (ROUND_ROWS // 16))
+    engine = RowEngine(problem.model, rows, threads)
+    engine.load(state)
+    return partial(engine.take, steps, picks, picks)
 
 
 def costs(n: int) -> Iterator[dict[str, Any]]:
@@ -46,18 +62,19 @@ def costs(n: int) -> Iterator[dict[str, Any]]:
         ways = {
             "one thread": one,
             "two threads": both,
+            "one thread, not fused": stepper(problem, 1, count, gathered=True),
             "two separate fits": lambda: list(pool.map(lambda run: run(), (one, other))),
         }
         turns = [[timed(way)[1] for way in ways.values()] for _ in range(21)]  # in turn, as the speed drifts
-    for way, seconds, fits in zip(ways, zip(*turns, strict=True), (1, 1, 2), strict=True):
+    for way, seconds, fits in zip(ways, zip(*turns, strict=True), (1, 1, 1, 2), strict=True):
         yield {"n": n, "way": way, "ns": 1e9 * median(seconds) / (fits * count * 16 * n * (DIM + 1))}
 
 
 def assembly() -> dict[str, Any]:
     "The float32 instructions of each width. Cached code has no listing, so we compile afresh."
     code = (
-        "import hilbert_nbdev as hb; from hilbert_nbdev.fit._numba.loop import take_steps as f;"
-        "hb.embed([[0, 2], [2, 0]]); print(f.inspect_asm(f.signatures[0]))"
+        "import hilbert_nbdev as hb; from hilbert_nbdev._base.addresses import _KEPT;"
+        "hb.embed([[0, 2], [2, 0]]); print(*(each.library.get_asm_str() for each in _KEPT))"
     )
     with tempfile.TemporaryDirectory() as folder:
         text = subprocess.check_output(
@@ -73,4 +90,4 @@ def assembly() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    report(__doc__, {"costs": lambda _: [*costs(2000), *costs(100_000)], "assembly": lambda _: [assembly()]})
+    report(__doc__, {"costs": lambda _: [*costs(2048), *costs(102_400)], "assembly": lambda _: [assembly()]})

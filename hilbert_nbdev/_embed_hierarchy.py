@@ -9,11 +9,11 @@ __all__ = ['embed_hierarchy']
 from ._base.arguments import one_of, positive_number, thread_count, whole_number
 from ._base.choices import ObjectiveName
 from ._base.limits import require_memory
-from ._result.record import Nesting
+from ._result.record import Nesting, Origin
 from .data._ancestry import closure_of, only_given
 from .data._links import AnyLinks, as_links
 from .embedding import Embedding
-from .fit._hierarchy import Plan, fit_balls
+from .fit._hierarchy import BallProblem, fit_balls
 from .fit._link_scores import SCORED_NODES, link_scores
 from .fit._losses.links import OBJECTIVES
 from .geometry._spaces.registry import GEOMETRIES, USUAL, GeometryName
@@ -87,14 +87,18 @@ def embed_hierarchy(
         OBJECTIVES[one_of("objective", objective, OBJECTIVES)],
     )
     dim, seed = whole_number("dim", dim, least=1), whole_number("seed", seed, least=0)
-    plan = Plan(space, dim, goal, seed, positive_number("effort", effort), thread_count(threads), progress)
+    problem = BallProblem(
+        space, dim, goal, seed, positive_number("effort", effort), thread_count(threads), progress
+    )
     edges = as_links(
         links, reverse, header=header, names=names, sheet=sheet, comments=comments, encoding=encoding
     )
     require_memory(100 * max(512, n := len(edges.labels)) * (dim + 16), f"A fit in dimension {dim:,}")
     closed = closure_of(edges)
-    coords, scale, radii = fit_balls(closed, plan, None if closure else only_given(edges, closed.numbers))
-    centres = Embedding(coords, edges.labels, scale, dim, objective, (), space, {}, None)
+    coords, scale, radii, plan = fit_balls(
+        closed, problem, None if closure else only_given(edges, closed.numbers)
+    )
+    centres = Embedding(coords, edges.labels, scale, dim, objective, (), space, {}, None, Origin(plan=plan))
     scores = link_scores(centres._index, coords, radii, closed, goal.nests)
     return Hierarchy(
         centres, Nesting(radii, closed.links, scores, SCORED_NODES if n > SCORED_NODES else None)

@@ -27,12 +27,13 @@ from .data._sources.source import Access, Source
 from .embedding import Embedding
 from .errors import InputError
 from .fit._checkpoint import digest
-from .fit._losses.loss import Loss
+from .fit._engines import Solver
+from .fit._losses.loss import Loss, Reads
 from .fit._losses.registry import LOSSES, AnyLoss, as_loss, score_title
-from .fit._near_scores import NEAR_SCORES
 from .fit._problem import Problem, Schedule, Solution
 from .fit._restarts import checked_restarts
-from .fit._scores import loss_of
+from .fit._scores import NEAR_SCORES, loss_of
+from .fit._settings import DEFAULT_NEAR
 from hilbert_nbdev.fit._setup import (
     Options,
     check_reach,
@@ -43,8 +44,8 @@ from hilbert_nbdev.fit._setup import (
     make_problem,
     make_source,
 )
-from .fit._solve import Solver, solve, warm_up
-from .fit._sweeps import DEFAULT_NEAR, checked_near
+from .fit._solve import solve, warm_up
+from .fit._sweeps import checked_near
 from .fit.paper import PaperRecipe
 from .geometry._spaces.custom import AnyGeometry, as_space
 from .geometry._spaces.products import candidates, own_dim
@@ -155,7 +156,7 @@ class _Shared(NamedTuple):
 
 
 def _scores(shared: _Shared, job: Record) -> Record:
-    warm_up()
+    warm_up(as_space(shared.geometries[job["geometry"]], job["dim"]), shared.problem.loss)
     start = time.perf_counter()
     problem, solution = shared.fit(job)
     scores = dict(solution.scores or {})
@@ -177,7 +178,9 @@ def _whole_numbers(name: str, given: Any, least: int) -> list[int]:
 
 def _by_name(geometries: Any, dim: int, loss: Loss | None) -> dict[str, Any]:
     named: dict[str, Any] = {}
-    allowed = [name for name in USUAL if GEOMETRIES[name].symmetric or not (loss and loss.is_ordinal)]
+    allowed = [
+        name for name in USUAL if GEOMETRIES[name].symmetric or not (loss and loss.reads == Reads.RANKS)
+    ]
     for geometry in _listed("geometries", allowed if geometries is None else geometries):
         name = as_space(geometry, dim).name
         if named.setdefault(name, geometry) != geometry:

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from ._base.arguments import one_of, positive_number, whole_number
 from .errors import InputError
+from .fit._losses.loss import Reads
 from .fit._losses.registry import LOSSES
 from .geometry._spaces.charts import centre
 from .geometry._spaces.custom import AnyGeometry, as_space, checked_dim, refuse_shares
@@ -387,7 +388,7 @@ class _Loss(torch.nn.Module):
                 f"distances has shape {tuple(distances.shape)}, but target has {tuple(target.shape)}."
             )
         target, known = self._known(target.to(distances.dtype).where(target.isfinite(), 0), target.isfinite())
-        if weights is not None and LOSSES[self._name].is_softmax:
+        if weights is not None and LOSSES[self._name].reads in Reads.PROBABILITIES:
             raise InputError("weights apply to stress and distortion, not to kl.")
         sums, counts = LOSSES[self._name].rows(
             distances, target, known.to(distances.dtype) if weights is None else known * weights

@@ -22,13 +22,15 @@ from .embedding import Embedding
 from .errors import InputError
 from .fit._anchors import with_anchors
 from .fit._checkpoint import Checkpoint, digest
+from .fit._engines import Solver
 from .fit._losses.links import OBJECTIVES
+from .fit._losses.loss import Reads
 from .fit._losses.registry import LOSSES, AnyLoss, as_loss
 from .fit._problem import Problem, Schedule, Solution
 from .fit._restarts import checked_restarts
 from .fit._setup import Options, check_reach, checked_scale, make_problem, make_source
-from .fit._solve import Solver, solve
-from .fit._start import start_from_array, start_from_format_1, start_from_labels
+from .fit._solve import solve
+from .fit._starts import start_from_array, start_from_format_1, start_from_labels
 from .fit._sweeps import checked_near
 from .fit.paper import PaperRecipe
 from .fit.progress import Progress
@@ -62,7 +64,9 @@ def _check_weights(earlier: Embedding, form: Form, edge_weights: str) -> None:
 
 def _suits(earlier: Embedding, form: Form) -> bool:
     "Whether its loss can be used for this data."
-    return earlier.loss not in OBJECTIVES and (form.default_loss == "stress" or earlier._loss.is_softmax)
+    return earlier.loss not in OBJECTIVES and (
+        form.default_loss == "stress" or earlier._loss.reads in Reads.PROBABILITIES
+    )
 
 
 def _as_start(init: Any, problem: Problem, labels: Labels) -> Solution | None:

@@ -22,6 +22,7 @@ from ._base.files import Attempts, is_json_with, refuse_someone_elses, replacing
 from .data.dataset import Dataset
 from .data.generators import barabasi_albert, erdos_renyi, gaussian_distances
 from .errors import DivergenceError
+from .fit._losses.registry import LOSSES
 from .fit._solve import warm_up
 from .fit.paper import PaperRecipe
 from .geometry._spaces.registry import GEOMETRIES, USUAL
@@ -66,7 +67,7 @@ def _instance(data: str, instance: int) -> Dataset:
 
 
 def _fit(options: Record, job: Record) -> Record:
-    warm_up()
+    warm_up(GEOMETRIES[job["geometry"]], LOSSES[job["loss"]])
     dataset, start = _instance(job["data"], job["instance"]), time.perf_counter()
     fit = embed(
         dataset,

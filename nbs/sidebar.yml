@@ -121,9 +121,8 @@ website:
               - data/links.ipynb
               - data/ancestry.ipynb
               - fit/losses/links.ipynb
+              - fit/relatives.ipynb
               - fit/hierarchy.ipynb
-              - fit/numba/partners.ipynb
-              - fit/numba/by_links.ipynb
               - fit/link_scores.ipynb
               - plot/nested.ipynb
               - cli/hierarchy.ipynb
@@ -143,21 +142,25 @@ website:
               - geometry/pairwise.ipynb
               - diagrams.ipynb
               - figures.ipynb
-      - section: The solver
+      - section: The trainer
         contents:
           - fit/algorithm.ipynb
+          - section: The problem
+            contents:
+              - fit/problem.ipynb
+              - fit/setup.ipynb
+              - fit/settings.ipynb
+              - fit/scores.ipynb
           - section: Losses
             contents:
               - fit/losses/loss.ipynb
               - fit/losses/stress.ipynb
               - fit/losses/distortion.ipynb
+              - fit/losses/softmax.ipynb
               - fit/losses/kl.ipynb
               - fit/losses/neighbors.ipynb
               - fit/losses/nonmetric.ipynb
-              - fit/losses/custom.ipynb
               - fit/losses/registry.ipynb
-              - fit/scores.ipynb
-              - fit/near_scores.ipynb
           - section: Sources
             contents:
               - data/sources/source.ipynb
@@ -171,50 +174,39 @@ website:
               - data/sources/pair_list.ipynb
               - data/sources/ranked.ipynb
               - data/sources/completion.ipynb
-          - section: Solving
+          - section: One step
             contents:
-              - fit/problem.ipynb
-              - fit/setup.ipynb
-              - fit/solve.ipynb
-              - fit/start.ipynb
-              - fit/smooth_start.ipynb
-              - fit/schedule.ipynb
+              - fit/batches.ipynb
+              - fit/compiled/kernels.ipynb
+              - fit/compiled/factors.ipynb
+              - fit/compiled/updates.ipynb
+              - fit/compiled/step.ipynb
+              - fit/compiled/rows.ipynb
+              - fit/torch.ipynb
+          - section: The plan
+            contents:
+              - fit/engines.ipynb
               - fit/annealing.ipynb
               - fit/pruning.ipynb
-              - fit/strays.ipynb
+              - fit/starts.ipynb
               - fit/restarts.ipynb
               - fit/anchors.ipynb
               - fit/ordinal.ipynb
               - fit/finishing.ipynb
-              - fit/large.ipynb
-              - fit/torch/trainer.ipynb
-          - section: Making it fast
-            contents:
-              - base/jit.ipynb
-              - base/lanes.ipynb
-              - base/switch.ipynb
-              - fit/numba/kernels.ipynb
-              - fit/numba/charts.ipynb
-              - fit/numba/products.ipynb
-              - fit/numba/threads.ipynb
-              - fit/numba/loop.ipynb
-              - fit/numba/by_rows.ipynb
-              - fit/numba/streaming.ipynb
-              - fit/numba/by_pairs.ipynb
-              - fit/numba/by_ranks.ipynb
-              - fit/numba/scales.ipynb
+              - fit/plan.ipynb
+              - fit/solve.ipynb
+              - fit/placing.ipynb
           - section: Near pairs
             contents:
               - fit/multiscale.ipynb
               - fit/sweeps.ipynb
-              - fit/stages.ipynb
-              - fit/numba/multiscale.ipynb
-              - fit/torch/multiscale.ipynb
-          - section: Placing new points
+              - fit/compiled/sweeps.ipynb
+          - section: Compiling
             contents:
-              - fit/transform/placing.ipynb
-              - fit/transform/descent.ipynb
-              - fit/transform/autograd.ipynb
+              - base/jit.ipynb
+              - base/lanes.ipynb
+              - base/addresses.ipynb
+              - base/threads.ipynb
       - section: Inside
         contents:
           - architecture.ipynb

@@ -11,11 +11,7 @@ import torch
 from conftest import ROOT, run
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.data._sources.matrix import Matrix
 from hilbert_nbdev.fit._losses.registry import as_loss
-from hilbert_nbdev.fit._numba.by_rows import RowEngine
-from hilbert_nbdev.fit._problem import Problem
-from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 
 def sammon(modelled, target):
@@ -76,7 +72,7 @@ def test_the_compiled_solver_refuses_a_loss_that_it_does_not_know(hops):
     with pytest.raises(hb.InputError, match="solver='torch'"):
         hb.embed(hops, loss=sammon, solver="numba")
     with pytest.raises(hb.InputError, match="does not know the loss 'sammon'"):
-        RowEngine(Problem(GEOMETRIES["hilbert"], 2, as_loss(sammon), Matrix(hops)), 1)
+        as_loss(sammon).address()
 
 
 def test_a_fit_by_an_own_loss_opens_without_it(hops, tmp_path):
@@ -106,25 +102,44 @@ def test_an_own_distance_does_as_well_as_its_built_in_twin():
     assert own.scores["stress"] < 1.2 * hb.embed(novel, "linf", 5).scores["stress"]
 
 
-def test_the_documented_steps_add_a_loss(tmp_path):
+def example(notebook, marker):
+    cells = json.loads((ROOT / f"nbs/{notebook}.ipynb").read_text("utf-8"))["cells"]
+    (text,) = (text for cell in cells if marker in (text := "".join(cell["source"])))
+    return f"\n{text}\n"
+
+
+def edit(path, old, new):
+    text = path.read_text("utf-8")
+    assert text.count(old) == 1
+    path.write_text(text.replace(old, new), "utf-8")
+
+
+def test_the_documented_steps_add_a_loss_and_a_geometry(tmp_path):
     package = shutil.copytree(ROOT / "hilbert_nbdev", tmp_path / "hilbert_nbdev")
-    cells = json.loads((ROOT / "nbs/fit/losses/loss.ipynb").read_text("utf-8"))["cells"]
-    (example,) = (text for cell in cells if "class Absolute" in (text := "".join(cell["source"])))
-    (package / "fit/_losses/absolute.py").write_text(f"from .loss import Loss\n{example}\nLOSS = Absolute()")
-    choices = package / "_base/choices.py"
-    choices.write_text(
-        choices.read_text("utf-8").replace('Literal["stress",', 'Literal["absolute", "stress",')
-    )
+    (package / "fit/_losses/absolute.py").write_text(example("fit/losses/loss", "class Absolute"), "utf-8")
+    edit(package / "_base/choices.py", 'Literal["stress",', 'Literal["absolute", "stress",')
+    with (package / "fit/_compiled/kernels.py").open("a", encoding="utf-8") as kernels:
+        kernels.write(example("fit/compiled/kernels", "def _l4_back"))
+    registry = package / "geometry/_spaces/registry.py"
+    edit(registry, '"hilbert", "funk",', '"l4", "hilbert", "funk",')
+    edit(registry, "_RECORDS = [", example("fit/compiled/kernels", "L4 = Space") + "_RECORDS = [L4,")
     program = """
-import hilbert_nbdev as hb
-fit = hb.embed([3, 4, 10], "euclidean", 1, "absolute", effort=0.2)
+import numpy as np, hilbert_nbdev as hb
+fit = hb.embed([3, 4, 10], "euclidean", 1, "absolute", solver="numba", near=0.5)
 fit.save("fit.npz")
-print(hb.load("fit.npz").scores["absolute"], "absolute error" in fit._repr_html_())
+assert np.isclose(hb.load("fit.npz").scores["absolute"], 2 * 3 / 9, rtol=0.01)  # 3 + 4 falls 3 short
+assert "absolute error" in fit._repr_html_()
+
+points = np.random.default_rng(0).normal(size=(41, 2))
+true = np.linalg.norm(points[:, None] - points, 4, axis=-1)
+fit = hb.embed(true[1:, 1:], "l4", 2, "absolute", solver="numba")
+fit.save("fit.npz")
+fit = hb.load("fit.npz")
+assert np.allclose(fit.distances_from(fit.transform(true[0, 1:])), true[0, 1:], atol=0.05)
+assert hb.compare(true, ["l4", "euclidean"], 2, seeds=1, jobs=1).best.geometry == "l4"
+print(fit.scores["distortion"])
 """
-    score, is_explained = run(sys.executable, "-c", program, cwd=tmp_path).split()
-    assert (
-        float(score) == pytest.approx(2 * 3 / 9, rel=0.01) and is_explained == "True"
-    )  # 3 + 4 falls 3 short
+    assert float(run(sys.executable, "-c", program, cwd=tmp_path)) < 0.01
 
 
 def test_a_geometry_goes_wherever_a_name_does():

@@ -14,7 +14,7 @@ from hilbert_nbdev.fit._losses.registry import LOSSES
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 each_geometry = pytest.mark.parametrize("geometry", GEOMETRIES)
-each_loss = pytest.mark.parametrize("loss", [name for name, loss in LOSSES.items() if not loss.is_ordinal])
+each_loss = pytest.mark.parametrize("loss", [name for name in LOSSES if name != "nonmetric"])
 each_solver = pytest.mark.parametrize("solver", ["numba", "torch"])
 
 

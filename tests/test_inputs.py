@@ -75,15 +75,15 @@ def test_shortest_paths_agree_with_networkx(n, degree, directed, lengths):
 
 
 @pytest.mark.parametrize("geometry", GEOMETRIES)
-@pytest.mark.parametrize("loss", [name for name, loss in LOSSES.items() if not loss.is_ordinal])
+@pytest.mark.parametrize("loss", [name for name in LOSSES if name != "nonmetric"])
 def test_one_point_two_points_and_identical_points(geometry, loss):
     assert hb.embed([[0]], geometry, 1, loss).pairwise().tolist() == [[0]]
-    limit = 0.2 if LOSSES[loss].is_contrastive else 2e-3  # which is 0 only with strangers infinitely far
+    limit = 0.2 if loss == "neighbors" else 2e-3  # which is 0 only with strangers infinitely far
     for matrix in ([[0, 3], [3, 0]], np.zeros((3, 3)), [[0, 0, 2], [0, 0, 2], [2, 2, 0]]):
         assert hb.embed(matrix, geometry, 2, loss, effort=0.3).scores[loss] < limit
 
 
-@pytest.mark.parametrize("loss", [name for name, loss in LOSSES.items() if not loss.is_ordinal])
+@pytest.mark.parametrize("loss", [name for name in LOSSES if name != "nonmetric"])
 @pytest.mark.parametrize("solver", ["numba", "torch"])
 def test_a_graph_in_pieces(loss, solver):
     graph = nx.disjoint_union_all([nx.cycle_graph(5), nx.path_graph(4), nx.empty_graph(1)])

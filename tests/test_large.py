@@ -10,7 +10,6 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 import pytest
-import torch
 from conftest import ROOT, quick
 from hypothesis import given
 from hypothesis import strategies as st
@@ -21,15 +20,7 @@ import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main
 from hilbert_nbdev.data._paths import Paths
 from hilbert_nbdev.data._sources.matrix import MOST_DENSE
-from hilbert_nbdev.data._sources.walks import Walks
-from hilbert_nbdev.fit import _checkpoint, _solve
-from hilbert_nbdev.fit._annealing import State
-from hilbert_nbdev.fit._losses.registry import LOSSES
-from hilbert_nbdev.fit._numba import loop
-from hilbert_nbdev.fit._numba.by_pairs import PairEngine
-from hilbert_nbdev.fit._problem import Problem
-from hilbert_nbdev.fit._schedule import MOMENTUM, Steps, curvature_of
-from hilbert_nbdev.fit._torch.trainer import TorchPairEngine
+from hilbert_nbdev.fit import _checkpoint, _plan
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 WEB = nx.barabasi_albert_graph(600, 2, seed=0)
@@ -74,31 +65,12 @@ def test_torch_samples_too(loss):
     assert fits[1].scores[loss] < 1.4 * fits[0].scores[loss]
 
 
-@pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)
-def test_the_sampled_kl_kernel_agrees_with_autograd(geometry):
-    arcs = nx.to_scipy_sparse_array(nx.gnp_random_graph(300, 0.01, seed=0, directed=True), dtype=float)
-    problem = Problem(geometry, 4, LOSSES["kl"], Walks(arcs, 2))
-    start = State(np.random.default_rng(0).normal(0, 0.3, (300, geometry.n_parameters(4))), curvature_of(0.7))
-    step = Steps(np.array([[5]]), *np.array([[0], [0.9], [0.2], [0], [0], [0]]))
-    ours, theirs = PairEngine(problem, 2), TorchPairEngine(problem, torch.device("cpu"))
-    ours.load(start), theirs.load(start)
-    assert ours.advance(step) == pytest.approx(theirs.advance(step), rel=1e-4)
-    gradient, expected = (
-        np.vstack(ours.points.first_moments.swapaxes(1, 2))[:300],
-        theirs.parameters.grad.numpy(),
-    )
-    np.testing.assert_allclose(gradient / (1 - MOMENTUM), expected, atol=1e-3 * abs(expected).max())
-    if geometry.has_scale:
-        by_curvature = -1.7 * ours.parts.scalars[:, loop.SCALE_GRADIENT].sum()
-        assert by_curvature == pytest.approx(theirs.curvature.grad.item(), rel=1e-2)
-
-
 def test_scores_come_from_sources_that_training_never_used(monkeypatch):
-    used, fill, score = [], Paths.fill, _solve.with_loss
+    used, fill, score = [], Paths.fill, _plan.with_loss
     monkeypatch.setattr(
         Paths, "fill", lambda self, sources, *a, **k: used[-1].update(sources) or fill(self, sources, *a, **k)
     )
-    monkeypatch.setattr(_solve, "with_loss", lambda *a: used.append(set()) or score(*a))
+    monkeypatch.setattr(_plan, "with_loss", lambda *a: used.append(set()) or score(*a))
     used.append(set())
     fit = hb.embed(WEB, sampled=True, effort=0.1)
     training, scoring = used

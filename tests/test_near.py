@@ -12,15 +12,8 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 import hilbert_nbdev as hb
-from hilbert_nbdev._base.lanes import aligned_zeros
 from hilbert_nbdev.data._nearby import nearby
-from hilbert_nbdev.data._sources.matrix import Matrix
 from hilbert_nbdev.data._sources.streamed import Streamed
-from hilbert_nbdev.fit._losses.registry import LOSSES
-from hilbert_nbdev.fit._numba.multiscale import SweepEngine
-from hilbert_nbdev.fit._problem import Problem
-from hilbert_nbdev.fit._sweeps import Sweeps, near_partners
-from hilbert_nbdev.fit._torch.multiscale import TorchSweepEngine
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 
@@ -91,22 +84,6 @@ def test_many_streamed_points_find_near_partners_in_a_sample():
     found, distances = Line(17_000).nearby(100)(points := np.arange(100, 200))
     assert np.allclose(distances, abs(found - points[:, None]), rtol=1e-5)
     assert (np.diff(distances) >= 0).all() and distances.min() > 0 and distances.max() < 70
-
-
-@pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)
-def test_a_compiled_sweep_agrees_with_autograd(geometry):
-    rng, true = np.random.default_rng(0), hb.Dataset(town(6, nx.DiGraph)).distances()
-    problem = Problem(geometry, 20, LOSSES["distortion"], Matrix(true, rng.random((36, 36)), directed=True))
-    near, start = near_partners(problem, 1), rng.normal(0, 0.1, (36, geometry.n_parameters(20)))
-    targets, weights = aligned_zeros(2, 8, 48)
-    targets[:, :36], weights[:, :36] = true[:8] / problem.unit * (1 - np.eye(36)[:8]), rng.random((8, 36))
-    sweep = Sweeps(np.arange(8)[None], np.array([[3, 4]]), *np.array([[0.002], [0.001], [1e-4], [0.1]]))
-    scale = 0.7 if geometry.has_scale else 1.0
-    engines = SweepEngine(problem, near, start, scale, 1), TorchSweepEngine(problem, near, start, scale, None)
-    ours, theirs = (engine.advance(sweep, np.arange(8), targets, weights) for engine in engines)
-    assert ours == pytest.approx(theirs, rel=1e-3)
-    ours, theirs = (engine.parameters() - start for engine in engines)
-    assert np.linalg.norm(ours - theirs) < 0.05 * np.linalg.norm(theirs)
 
 
 @pytest.mark.parametrize("sampled", [False, True])

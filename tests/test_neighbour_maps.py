@@ -14,12 +14,6 @@ from sklearn.manifold import trustworthiness
 import hilbert_nbdev as hb
 from hilbert_nbdev.data._kinds.form import Request
 from hilbert_nbdev.data._sources import nearest
-from hilbert_nbdev.fit._annealing import State
-from hilbert_nbdev.fit._losses.registry import LOSSES
-from hilbert_nbdev.fit._numba.by_pairs import PairEngine
-from hilbert_nbdev.fit._problem import Problem
-from hilbert_nbdev.fit._schedule import MOMENTUM, Steps, curvature_of
-from hilbert_nbdev.fit._torch.trainer import TorchPairEngine
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 GROUPS = np.arange(160) % 4
@@ -118,23 +112,6 @@ def test_the_index_ranks_by_jaccard_on_any_number_of_threads():
     true = cdist(rows[:300], rows, "jaccard")
     assert np.mean(np.take_along_axis(true, one[:300], 1) == np.sort(true)[:, :6]) > 0.95
     assert np.array_equal(one, three)
-
-
-@pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)
-@pytest.mark.parametrize("dim", [2, 5])
-def test_the_compiled_gradient_is_that_of_autograd(geometry, dim):
-    source = hb.Dataset(nx.barabasi_albert_graph(150, 3, seed=0))._form.neighbours(Request())
-    problem = Problem(geometry, dim, LOSSES["neighbors"], source)
-    start = np.random.default_rng(1).normal(0, 0.4, (150, geometry.n_parameters(dim)))
-    still = dict(rate=0.0, memory=0.9, temperature=0.2, huber=0.05, scale_rate=0.0, fade=0.0)
-    step = Steps(np.array([[7]]), **{name: np.array([x]) for name, x in still.items()})
-    compiled, autograd = engines = PairEngine(problem, 2), TorchPairEngine(problem, None)
-    for engine in engines:
-        engine.load(State(start, curvature_of(0.7)))
-    assert compiled.advance(step) == pytest.approx(autograd.advance(step), rel=1e-4)
-    gradient = np.vstack(compiled.points.first_moments.swapaxes(1, 2))[:150] / (1 - MOMENTUM)
-    expected = autograd.parameters.grad.numpy()
-    np.testing.assert_allclose(gradient, expected, atol=1e-3 * abs(expected).max())
 
 
 def test_a_graph_with_hubs_is_ranked_in_ten_dimensions():

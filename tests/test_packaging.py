@@ -84,7 +84,7 @@ def test_heavy_libraries_load_only_when_needed(code, unwanted):
 
 def test_a_second_process_loads_the_solver_from_disk():
     code = (
-        "import hilbert_nbdev as hb; from hilbert_nbdev.fit._numba.loop import take_steps;"
+        "import hilbert_nbdev as hb; from hilbert_nbdev.fit._compiled.rows import take_steps;"
         "hb.embed([[0, 2], [2, 0]]); stats = take_steps.stats;"
         "print(len(stats.cache_hits), len(stats.cache_misses))"
     )

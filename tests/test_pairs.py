@@ -7,20 +7,12 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from scipy import sparse
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist, squareform
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.data._sources.pair_list import Cells, PairList
-from hilbert_nbdev.fit._annealing import State
-from hilbert_nbdev.fit._losses.registry import LOSSES
-from hilbert_nbdev.fit._numba.by_pairs import PairEngine
-from hilbert_nbdev.fit._problem import Problem
-from hilbert_nbdev.fit._schedule import MOMENTUM, Steps, curvature_of
-from hilbert_nbdev.fit._torch.trainer import TorchPairEngine
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 TRIANGLE = [("a", "b", 3.0), ("b", "c", 4.0), ("a", "c", 5.0)]
@@ -143,22 +135,6 @@ def test_any_number_of_threads_gives_the_same_fit(geometry):
     pairs = nearest(400)[1]
     alone, together = (hb.embed(pairs, geometry, 4, kind="pairs", effort=0.1, threads=t) for t in (1, 3))
     assert np.array_equal(alone.coords, together.coords) and alone.scores["distortion"] < 0.2
-
-
-@pytest.mark.parametrize("loss", ["stress", "distortion"])
-@pytest.mark.parametrize("geometry", GEOMETRIES.values(), ids=GEOMETRIES)
-def test_the_kernel_by_pairs_agrees_with_autograd(geometry, loss):
-    rng, pairs = np.random.default_rng(0), nearest(100)[1]
-    cells = Cells(*pairs[:, :2].T.astype(int), pairs[:, 2], rng.random(len(pairs))).mirrored(100)
-    problem = Problem(geometry, 4, LOSSES[loss], PairList(cells, 100, directed=False))
-    start = State(rng.normal(0, 0.3, (100, geometry.n_parameters(4))), curvature_of(0.7))
-    step = Steps(np.array([[5]]), *np.array([[0], [0.9], [0.2], [0.1], [0], [0]]))
-    ours, theirs = PairEngine(problem, 2), TorchPairEngine(problem, torch.device("cpu"))
-    for engine in (ours, theirs):
-        engine.load(start), engine.advance(step)
-    gradient, expected = np.vstack(ours.points.first_moments.swapaxes(1, 2))[:100], theirs.parameters.grad
-    gradient, expected = (each / abs(each).max() for each in (gradient / (1 - MOMENTUM), expected.numpy()))
-    np.testing.assert_allclose(gradient, expected, atol=2e-3)
 
 
 @pytest.mark.parametrize("share", [0.3, 0.7])

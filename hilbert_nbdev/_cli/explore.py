@@ -18,6 +18,7 @@ from .saved import read_fitted
 from .._plot.explorer_page import is_explorer, write_page
 from ..data._formats.metadata import read_metadata
 from ..errors import InputError
+from ..fit._losses.loss import Reads
 
 # %% ../../nbs/cli/explore.ipynb #fcd2c18e
 def _arrows(fit: "hb.Embedding", table: Any, color: str | None, columns: list[str] | None) -> Any:
@@ -45,7 +46,7 @@ def explore(
         if is_hierarchy:
             raise InputError("A hierarchy has its links already. Leave out --data.")
         look["data"] = read_fitted(saved, data, options)
-    if table is not None and not is_hierarchy and saved._loss.is_ordinal:
+    if table is not None and not is_hierarchy and saved._loss.reads == Reads.RANKS:
         look["variables"] = _arrows(saved, table, color, columns)
     page = saved.explore(**look)
     with Outputs() as outputs:

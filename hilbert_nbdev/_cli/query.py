@@ -39,6 +39,7 @@ from hilbert_nbdev.data._formats.headers import (
 from ..data._formats.opened import Opened
 from ..data._formats.text import Chunk, Row, is_missing, is_number
 from ..errors import InputError
+from ..fit._losses.loss import Reads
 from ..geometry._arrays import Floats, Integers
 
 # %% ../../nbs/cli/query.ipynb #f50d22a1
@@ -183,7 +184,7 @@ def query(file: str, pairs: str, output: str | None = None, raw_labels: bool = F
     asked = _read(pairs, fit := load_points(file), options)
     found = paired_distances(fit, asked.sources, asked.targets)
     summary = {"geometry": fit.geometry, "pairs": len(found)}
-    if asked.true is not None and fit._loss.is_softmax:
+    if asked.true is not None and fit._loss.reads in Reads.PROBABILITIES:
         warn(f"A fit by {fit.loss} does not model distances, so it is not scored against the true ones.")
     elif asked.true is not None:
         summary |= _errors(found, asked.true)

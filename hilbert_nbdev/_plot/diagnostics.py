@@ -24,6 +24,7 @@ from ..data._sources.ranked import dense_ranks
 from ..data._sources.source import Access, row_slices
 from ..data.dataset import Dataset
 from ..errors import InputError
+from ..fit._losses.loss import Reads
 from ..fit._losses.nonmetric import disparities
 from ..geometry._arrays import Floats, Integers
 
@@ -66,15 +67,15 @@ def plot_shepard(fit: Record, data: Any, ax: Axes | None) -> Axes:
         ax.figure.colorbar(cells, ax=ax, label="pairs")
         ax.use_sticky_edges = False
     title = fit.geometry + f", pairs from {most:,} random sources" * (most < len(fit))
-    if fit._loss.is_ordinal:
+    if fit._loss.reads == Reads.RANKS:
         order = np.argsort(true)
         steps = np.sort(disparities(dense_ranks(true[order]), fitted[order]))
         corners = np.diff(steps, prepend=-1) + np.diff(steps, append=np.inf) > 0
         ax.step(true[order][corners], steps[corners], where="post", color="C1", label="monotone regression")
         title += f", stress-1 = {fit.scores['stress1']:.3f}"
-    elif not fit._loss.is_softmax:  # which does not aim at the distances themselves
+    elif fit._loss.reads not in Reads.PROBABILITIES:  # which does not aim at the distances themselves
         ax.axline((0, 0), slope=1, color="0.3", linewidth=0.8)
-    given = "dissimilarity" if fit._loss.is_ordinal else "distance"
+    given = "dissimilarity" if fit._loss.reads == Reads.RANKS else "distance"
     given = f"{metric} {given}" if (metric := fit.record["metric"]) else given
     ax.set(xlabel=f"{given} in the data", ylabel="distance in the embedding")
     ax.set_title(title, parse_math=False)
@@ -82,7 +83,7 @@ def plot_shepard(fit: Record, data: Any, ax: Axes | None) -> Axes:
 
 # %% ../../nbs/plot/diagnostics.ipynb #4167d4d3
 def require_distances(fit: Record) -> None:
-    if fit._loss.is_softmax:
+    if fit._loss.reads in Reads.PROBABILITIES:
         raise InputError(f"A fit by {fit.loss} does not model distances, so it has no distortion.")
 
 

@@ -35,6 +35,7 @@ from ..data._matrices import positions
 from ..data.dataset import Dataset
 from ..errors import InputError
 from ..figures import _COLOURS, in_triangle
+from ..fit._losses.loss import Reads
 from ..geometry._arrays import Floats, Integers, length
 from ..geometry._spaces.charts import unchanged
 from ..geometry._spaces.frames import frame_of
@@ -155,7 +156,7 @@ def _own_columns(
         heads = {branches[row]: str(fit.labels[row]) for row in sizes.argsort() if branches[row] >= 0}
         return [pd.Series(map(heads.get, branches), name="branch"), pd.Series(sizes, name="descendants")]
     columns = []
-    if dataset is not None and not fit._loss.is_softmax:
+    if dataset is not None and fit._loss.reads not in Reads.PROBABILITIES:
         columns.append(pd.Series(100 * node_errors(fit, dataset), name=_ERROR))
     if dataset is not None and dataset._form.edges:
         columns.append(pd.Series(np.bincount(ends.ravel(), minlength=len(fit)), name="degree"))
@@ -251,7 +252,7 @@ def explore(
     has_own_balls = nesting is not None and fit.loss == "order" and fit._geometry.symmetric
     radii = nesting.radii[rows] if nesting and has_own_balls else np.where(found < 0, 0, modelled).max(1)
     has_balls = fit._geometry.kernel or fit._geometry.chart is unchanged
-    hulls_at = picture.places if fit._loss.is_ordinal else None
+    hulls_at = picture.places if fit._loss.reads == Reads.RANKS else None
     content = _views(fit, picture) | {
         "labels": list(map(str, fit.labels)),
         "links": ends[_drawn(len(ends), MOST_LINKS, "links", remarks)].T.tolist(),

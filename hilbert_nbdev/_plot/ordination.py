@@ -27,6 +27,7 @@ from .._result.record import Record
 from .._result.sites import matched
 from .._result.tables import coordinates_in
 from ..errors import InputError
+from ..fit._losses.loss import Reads
 from ..geometry._arrays import Floats
 from ..geometry._spaces.frames import frame_of, principal_axes
 
@@ -109,7 +110,7 @@ def _title(fit: Record) -> str:
     data += "".join(f", {step}" for step in transformations(fit))
     if not fit.scores:  # a factor of a product
         return f"{space} factor{data}, dimension {fit.dim}"
-    if fit._loss.is_ordinal:
+    if fit._loss.reads == Reads.RANKS:
         return f"{space} {method_of(fit)}{data}, dimension {fit.dim}, stress-1 = {fit.scores['stress1']:.3f}"
     return f"{space} embedding{data}, dimension {fit.dim}, {fit.loss} = {fit.scores[fit.loss]:.3g}"
 
@@ -158,7 +159,7 @@ def plot_ordination(
     if species is not None:
         taken.append(on_page(tables["species"]))
         names += _species(ax, tables["species"].index, taken[-1])
-    axis = method_of(fit) if fit._loss.is_ordinal else "axis "
+    axis = method_of(fit) if fit._loss.reads == Reads.RANKS else "axis "
     ax.set(xlabel=f"{axis}{axes[0]}", ylabel=f"{axis}{axes[1]}", xmargin=0.1, ymargin=0.1)
     ax.set_aspect("equal", adjustable="datalim")
     ax.set_title(_title(fit), parse_math=False, wrap=True)

@@ -23,7 +23,7 @@ from ..errors import InputError
 from ..fit._losses.links import OBJECTIVES
 from ..fit._losses.loss import Loss
 from ..fit._losses.registry import as_loss
-from ..fit._problem import Start
+from ..fit._problem import Stage, Start
 from ..geometry._spaces.custom import as_space
 from ..geometry._spaces.products import named
 from ..geometry._spaces.registry import Space
@@ -172,7 +172,9 @@ def _record(header: dict[str, Any], arrays: dict[str, Any], own_geometry: object
     scale, dim, loss = float(header["scale"]), header["dim"], header["loss"]
     origin = Origin(**{name: _decoded(header[name]) for name in Origin._fields if name in header})
     origin = origin._replace(
-        recipe=origin.recipe and Recipe(*origin.recipe), starts=tuple(map(Start._make, origin.starts))
+        recipe=origin.recipe and Recipe(*origin.recipe),
+        starts=tuple(map(Start._make, origin.starts)),
+        plan=tuple(map(Stage._make, origin.plan)),
     )
     return Record(
         coords,

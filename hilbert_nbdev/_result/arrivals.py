@@ -33,6 +33,7 @@ from ..data._sources.source import row_slices
 from ..data.dataset import Dataset
 from ..data.readers import read
 from ..errors import InputError
+from ..fit._losses.loss import Reads
 from ..geometry._arrays import Floats
 from ..geometry._tables.flat_index import nearest
 
@@ -147,9 +148,11 @@ def _by_paths(fit: Record, kept: Kept, links: sparse.csr_array) -> Arrivals:
     n, new, sides = len(fit), links.tocoo(), []
     whole = _joined(kept, new.row, new.col, new.data, links.shape[0])
     lengths = whole.copy()
-    if fit._loss.is_contrastive and not fit._origin.n_neighbors:  # a map counts every link alike
+    if fit._loss.reads == Reads.NEIGHBOURS and not fit._origin.n_neighbors:  # a map counts every link alike
         lengths.data[:] = 1
-    for graph in (lengths, lengths.T.tocsr())[: 1 + (fit._origin.directed and not fit._loss.is_softmax)]:
+    for graph in (lengths, lengths.T.tocsr())[
+        : 1 + (fit._origin.directed and fit._loss.reads not in Reads.PROBABILITIES)
+    ]:
         paths, starts = Paths(graph), np.arange(n, size := whole.shape[0])
         tables = (
             paths.fill(starts[part], np.empty((len(starts[part]), size)))
@@ -204,7 +207,7 @@ def _completed(fit: Record, kept: Kept, new: Arrivals) -> Arrivals:
         ]
     rows, columns, values = map(np.concatenate, zip(*cells, strict=True))
     whole = _joined(kept, rows, columns, values, n + len(new.rows))
-    if fit._loss.is_softmax:
+    if fit._loss.reads in Reads.PROBABILITIES:
         return new._replace(kept=Kept(whole))
     forth, back = Paths(kept.values), Paths(kept.values.T.tocsr())
     return new._replace(
@@ -236,12 +239,12 @@ def _are_links(given: Any) -> bool:
 
 
 def _from_distances(fit: Record, given: Any, incoming: Any, kind: str) -> Arrivals:
-    if kind == "similarities" and not fit._loss.is_softmax:
+    if kind == "similarities" and fit._loss.reads not in Reads.PROBABILITIES:
         raise InputError(f"A fit by {fit.loss} needs distances, not similarities.")
     rows, is_single = known_rows(given, fit.labels, partial(row_of, fit), kind)
     columns = None
     if incoming is not None:
-        if fit._geometry.symmetric or fit._loss.is_softmax:
+        if fit._geometry.symmetric or fit._loss.reads in Reads.PROBABILITIES:
             raise InputError("incoming applies only to funk geometry, fitted by stress or distortion.")
         columns = known_rows(incoming, fit.labels, partial(row_of, fit), "incoming distances")[0]
         if len(columns) != len(rows):
@@ -252,7 +255,9 @@ def _from_distances(fit: Record, given: Any, incoming: Any, kind: str) -> Arriva
     new = Arrivals(_both_ways(fit, rows, columns), labels, is_single, kind=kind)
     if not (fit._origin.kind == "graph" and kind == "distances" and rows and _look_like_links(fit, new)):
         return new
-    needs_paths = not fit._loss.is_softmax and any(len(row.values) < len(fit) for row in rows)
+    needs_paths = fit._loss.reads not in Reads.PROBABILITIES and any(
+        len(row.values) < len(fit) for row in rows
+    )
     return _completed(fit, _needed(fit), new) if needs_paths or fit._kept else new
 
 

@@ -10,6 +10,7 @@ from html import escape
 from typing import Any
 
 from .record import Nesting, Record
+from ..fit._losses.loss import Reads
 from ..fit._losses.registry import LOSSES, score_format
 from ..fit._ordinal import BY_VALUES
 from ..fit._restarts import verdict
@@ -23,7 +24,7 @@ def _scores(fit: Record) -> dict[str, float]:
 
 
 def method_of(fit: Record) -> str:
-    return "NMDS" if fit._loss.is_ordinal and BY_VALUES not in fit._origin.doubt else "MDS"
+    return "NMDS" if fit._loss.reads == Reads.RANKS and BY_VALUES not in fit._origin.doubt else "MDS"
 
 
 def transformations(fit: Record) -> list[str]:
@@ -75,7 +76,7 @@ def facts(fit: Record) -> dict[str, object]:
     if fit._origin.starts:
         shown["restarts"] = verdict(fit._origin.starts)
     if fit.estimated_from:
-        which = "drawn at random" if fit._loss.is_softmax else "that training never used"
+        which = "drawn at random" if fit._loss.reads in Reads.PROBABILITIES else "that training never used"
         shown["scores"] = f"estimates, from {fit.estimated_from} sources {which}"
     return shown
 

@@ -26,6 +26,7 @@ from ..data._sources.source import Source, row_slices
 from ..data._sources.streamed import ArrayRows
 from ..data.dataset import Dataset
 from ..errors import InputError
+from ..fit._losses.loss import Reads
 
 Fit = TypeVar("Fit", bound=Record)
 
@@ -177,7 +178,7 @@ def migrated(fit: Fit) -> Fit:
     origin, kept = fit._origin, fit._kept
     if kept is None or origin.digest:
         return fit
-    if origin.kind == "graph" and fit._loss.is_contrastive:
+    if origin.kind == "graph" and fit._loss.reads == Reads.NEIGHBOURS:
         return replace(fit, _kept=Kept(kept.values.sign()), _origin=origin._replace(longest_link=1.0))
     if (dataset := held_data(fit)) is None:
         return replace(fit, _origin=origin._replace(n_columns=len(kept.columns) or None))

@@ -19,9 +19,9 @@ from ..data._sources.nearest import ties_for_last
 from ..data._sources.neighbours import RANK_POWER
 from ..errors import DivergenceError, InputError
 from ..fit._finishing import places_outside
-from ..fit._losses.registry import LOSSES
+from ..fit._losses.loss import Reads
 from ..fit._ordinal import as_distances
-from ..fit._transform.placing import Placer
+from ..fit._placing import Placer
 from ..geometry._arrays import Floats
 from ..geometry._spaces.products import sized_like
 from ..geometry._tables.flat_index import nearest
@@ -68,7 +68,11 @@ def _beside_its_nearest(fit: Record, point: Floats, near: Known) -> Floats:
     if len(near.values) < 5 or (least := near.values[0]) == (fifth := near.values[-1]):
         return point
     geometry, (twin, *others) = fit._geometry, fit.coords[near.columns]
-    gap = geometry.distance(twin, np.array(others)).max() if fit._loss.is_softmax else fifth / fit.scale
+    gap = (
+        geometry.distance(twin, np.array(others)).max()
+        if fit._loss.reads in Reads.PROBABILITIES
+        else fifth / fit.scale
+    )
     if (limit := 2 * gap * least / (fifth - least)) >= (found := geometry.distance(point, twin)):
         return point
     geometry = sized_like(geometry, twin[None])
@@ -119,10 +123,13 @@ def transform(
             row = (row[0]._replace(values=as_distances(row[0].values, knots)), NOTHING)
         if are_distances:
             nearby[number] = Known._make(part[nearest(row[0].values, 5)] for part in row[0])
-        targets = _neighbours if fit._loss.is_contrastive else _chances
-        waiting[number] = (targets(fit, row[0], kind), NOTHING) if fit._loss.is_softmax else row
-    loss = LOSSES["stress"] if fit._loss.is_ordinal else fit._loss
-    placer = Placer(fit._geometry, fit.dim, loss, fit.coords, fit.scale, positive_number("effort", effort))
+        targets = _neighbours if fit._loss.reads == Reads.NEIGHBOURS else _chances
+        waiting[number] = (
+            (targets(fit, row[0], kind), NOTHING) if fit._loss.reads in Reads.PROBABILITIES else row
+        )
+    placer = Placer(
+        fit._geometry, fit.dim, fit._loss, fit.coords, fit.scale, positive_number("effort", effort)
+    )
     for number, point in zip(
         waiting, place_all(placer, list(waiting.values()), jobs, scheduler), strict=True
     ):

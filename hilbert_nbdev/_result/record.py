@@ -21,9 +21,9 @@ from .reach import Reach, reach_of
 from ..data._kinds.form import Form, Recipe
 from ..data._sources.source import Access
 from ..fit._losses.links import OBJECTIVES
-from ..fit._losses.loss import Loss
+from ..fit._losses.loss import Loss, Reads
 from ..fit._losses.registry import LOSSES
-from ..fit._problem import Problem, Solution, Start
+from ..fit._problem import Plan, Problem, Solution, Stage, Start
 from ..geometry._arrays import Floats, Integers
 from ..geometry._spaces.registry import Space
 from ..geometry._tables.flat_index import FlatIndex
@@ -50,6 +50,7 @@ class Origin(NamedTuple):
     digest: str | None = None  # of the data
     n_columns: int | None = None  # if it was a table
     longest_link: float | None = None  # if it was a graph
+    plan: tuple[Stage, ...] = ()
 
 
 _UNKNOWN = Origin()
@@ -111,6 +112,13 @@ class Record:
         return self._origin.estimated_from
 
     @property
+    def plan(self) -> tuple[Stage, ...]:
+        """The stages that the fit ran, each with its `name`, its number of `steps` and the `reason` for it.
+        It prints as a table, and is empty if an older file does not say.
+        """
+        return Plan(self._origin.plan)
+
+    @property
     def record(self) -> Mapping[str, object]:
         """How it was made. The keys are `kind`, `metric`, `zeros`, `transforms`, `edge_weights`, `loss`,
         `near`, `directed`, `known_share` (of the pairs) and `added` (points placed later). A value is None
@@ -168,7 +176,7 @@ def _reach(problem: Problem, form: Form) -> Reach | None:
 
 def known_share(problem: Problem) -> float | None:
     "Of the pairs of different points; None under a loss that compares no distances."
-    if problem.loss.is_softmax or (n := problem.n) < 2:
+    if problem.loss.reads in Reads.PROBABILITIES or (n := problem.n) < 2:
         return None
     source: Any = problem.source
     if source.access == Access.PAIRS:
@@ -187,7 +195,7 @@ def known_share(problem: Problem) -> float | None:
 
 def record_of(problem: Problem, solution: Solution, form: Form, edge_weights: str) -> Record:
     source, loss = problem.source, problem.loss
-    has_lengths = form.edges and not loss.is_contrastive
+    has_lengths = form.edges and loss.reads != Reads.NEIGHBOURS
     numbers = source.graph if has_lengths else numbers_of(form, edge_weights, source.directed)
     origin = Origin(
         edge_weights=edge_weights,
@@ -203,6 +211,7 @@ def record_of(problem: Problem, solution: Solution, form: Form, edge_weights: st
         metric=str(form.metric.name) if hasattr(form, "metric") else None,
         known_share=known_share(problem),
         near=problem.near,
+        plan=solution.plan,
         **traits_of(form, numbers, problem.n),
     )
     return Record(

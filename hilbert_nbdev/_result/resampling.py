@@ -19,6 +19,7 @@ from .tables import column_names
 from ..data._matrices import first_cell, positions, to_floats
 from ..data.dataset import Dataset
 from ..errors import InputError
+from ..fit._losses.loss import Reads
 from ..fit._problem import Schedule, Solution
 from ..fit._setup import Options, make_problem, make_source
 from ..fit._solve import solve
@@ -36,7 +37,7 @@ def _refitted(fit: Record, dataset: Dataset) -> Floats:
         problem, scale=fit.scale if geometry.has_scale else None, near=checked_near(None, fit._loss, False)
     )
     coords = solve(problem, Schedule(init=Solution(fit.coords, fit.scale))).coords
-    if fit._loss.is_ordinal:
+    if fit._loss.reads == Reads.RANKS:
         own, first = (frame_of(geometry, each).flat(each) for each in (coords, fit.coords))
         coords = frame_of(geometry, coords).points(own * np.linalg.norm(first) / (np.linalg.norm(own) or 1))
     return aligned(geometry, coords, None, np.arange(len(fit)), fit.coords)

@@ -14,8 +14,9 @@ import numpy as np
 
 from ..data._matrices import Labels, checked_labels, is_frame, positions, to_floats
 from ..errors import InputError
+from ._losses.loss import Reads
 from ._ordinal import regression
-from ._problem import Fixed, Problem, Schedule, Solution
+from ._problem import Fixed, Problem, Schedule, Solution, Stage
 from ._scores import with_loss
 from ..geometry._arrays import Floats
 from ..geometry._spaces.frames import aligned
@@ -76,25 +77,29 @@ def _pinned(coords: Floats, fixed: Fixed) -> Floats:
     return coords
 
 # %% ../../nbs/fit/anchors.ipynb #f467c319
+_WHY_FREE = "Without the anchors, since a cloud that grows around them can end as their mirror image."
+
+
 def anchored(problem: Problem, schedule: Schedule, fit: Callable[[Problem, Schedule], Solution]) -> Solution:
     geometry, fixed, init = problem.geometry, problem.fixed, schedule.init
     assert fixed is not None
-    is_whole, is_norm = len(fixed.rows) == problem.n, geometry.kernel is not None and not geometry.has_scale
-    if is_whole and (problem.scale or not geometry.has_scale):
+    if len(fixed.rows) == problem.n and (problem.scale or not geometry.has_scale):
         return with_loss(problem, Solution(fixed.coords[fixed.rows.argsort()], problem.scale or 1.0))
     first = Schedule(schedule.seed, schedule.effort / 2, progress=schedule.progress)
     free = init or fit(replace(problem, fixed=None), first)
-    size = _size(problem, fixed, free)
-    if (
-        size and problem.loss.is_ordinal
-    ):  # its engine holds the distances' root mean square at the data's mean
+    stages = () if init else (Stage("free fit", sum(stage.steps for stage in free.plan), _WHY_FREE),)
+
+    size, has_no_size = _size(problem, fixed, free), problem.loss.reads == Reads.RANKS
+    if size and has_no_size:  # its steps hold the distances' root mean square at the data's mean
         size *= problem.source.survey.mean / float(np.sqrt(np.mean(regression(problem, free).distances ** 2)))
     if geometry.has_scale and not problem.scale:
-        return anchored(replace(problem, scale=size or free.scale), schedule, fit)
-    factor, shift = (is_norm and problem.loss.is_ordinal and size) or 1.0, fixed.coords.mean(0) * is_norm
+        found = anchored(replace(problem, scale=size or free.scale), schedule, fit)
+        return found._replace(plan=stages + found.plan)
+
+    factor = size if size and has_no_size and geometry.is_norm else 1.0
+    shift = fixed.coords.mean(0) if geometry.is_norm else 0
     inner = replace(problem, fixed=Fixed(fixed.rows, (fixed.coords - shift) * factor))
-    found = fit(
-        inner,
-        replace(schedule, init=_start(inner, free), tries_noise_too=init is None or schedule.tries_noise_too),
-    )
-    return with_loss(problem, found._replace(coords=_pinned(found.coords / factor + shift, fixed)))
+    tries_noise_too = init is None or schedule.tries_noise_too
+    found = fit(inner, replace(schedule, init=_start(inner, free), tries_noise_too=tries_noise_too))
+    coords = _pinned(found.coords / factor + shift, fixed)
+    return with_loss(problem, found._replace(coords=coords, plan=stages + found.plan))

@@ -33,7 +33,7 @@ def in_the_datas_units(problem: Problem, solution: Solution) -> Solution:
     if geometry.has_scale:
         is_fixed = problem.scale and not problem.scale_is_relative
         return solution if is_fixed else solution._replace(scale=solution.scale * factor)
-    return solution if geometry.kernel is None else solution._replace(coords=solution.coords * factor)
+    return solution._replace(coords=solution.coords * factor) if geometry.is_norm else solution
 
 # %% ../../nbs/fit/ordinal.ipynb #ee8fd0ca
 @dataclass

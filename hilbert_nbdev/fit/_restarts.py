@@ -35,7 +35,7 @@ def checked_restarts(restarts: object, has_checkpoint: bool = False) -> int | No
 
 def start_rounds(problem: Problem, schedule: Schedule, is_compiled: bool) -> list[int]:
     "How many starts there are after each round. A later round is run only if the best was not found again."
-    if schedule.restarts or schedule.init or not problem.loss.is_ordinal:
+    if schedule.restarts or schedule.init or not problem.tuning.restarts:
         return [schedule.restarts or 1]
     first = max(2, min(max(12, 2 * problem.n // 3), 32, 2 * (900 // problem.n))) if is_compiled else 2
     return [first, *(count for count in (4, 8) if count > first)]

@@ -19,7 +19,7 @@ from ..data._kinds.form import Form, Request
 from ..data._sources.completion import completed
 from ..data._sources.source import Source
 from ..errors import InputError
-from ._losses.loss import Loss
+from ._losses.loss import Loss, Reads
 from ._problem import Problem
 from ..geometry._arrays import Floats, Integers
 from ..geometry._spaces.registry import Space
@@ -61,7 +61,7 @@ def checked_scale(scale: object, geometry: Space) -> float | None:
 
 # %% ../../nbs/fit/setup.ipynb #eda949f9
 def _pair_weights(given: Any, labels: matrices.Labels, loss: Loss) -> Floats:
-    if loss.is_softmax:
+    if loss.reads in Reads.PROBABILITIES:
         raise InputError(f"pair_weights apply to stress and distortion, not to {loss.name}.")
     weights, own_labels = matrices.square_matrix(given, "pair_weights")
     if len(weights) != len(labels):
@@ -77,13 +77,17 @@ def _pair_weights(given: Any, labels: matrices.Labels, loss: Loss) -> Floats:
 
 
 def is_sampled(form: Form, loss: Loss, options: Options) -> bool:
-    if loss.is_contrastive:  # which never needs all pairs
+    if loss.reads == Reads.NEIGHBOURS:  # which never needs all pairs
         return True
-    return form.is_large(Request(loss.is_softmax)) if options.sampled is None else bool(options.sampled)
+    return (
+        form.is_large(Request(loss.reads == Reads.CHANCES))
+        if options.sampled is None
+        else bool(options.sampled)
+    )
 
 
 def _targets(form: Form, loss: Loss, request: Request, options: Options) -> Source:
-    if loss.is_contrastive:
+    if loss.reads == Reads.NEIGHBOURS:
         if options.needs_all_pairs or options.pair_weights is not None:
             raise InputError(
                 f"pair_weights and a PaperRecipe need all pairs, so they do not apply to {loss.name}."
@@ -103,7 +107,7 @@ def _targets(form: Form, loss: Loss, request: Request, options: Options) -> Sour
 
 def make_source(form: Form, loss: Loss, keep_direction: bool | None, options: Options) -> Source:
     request = Request(
-        loss.is_softmax and not loss.is_contrastive,
+        loss.reads == Reads.CHANCES,
         keep_direction,
         options.edge_weights,
         options.walk_steps,
@@ -138,7 +142,7 @@ def _pieces(source: Source, labels: matrices.Labels) -> Integers | None:
 
 # %% ../../nbs/fit/setup.ipynb #0bb210e6
 def check_reach(problem: Problem) -> None:
-    width = 1.001 * np.pi if problem.geometry.model == "sphere" else 2 * problem.geometry.max_radius
+    width = min(1.001 * problem.geometry.diameter, 2 * problem.geometry.max_radius)
     if problem.scale and problem.longest > (reach := width * problem.scale):
         warn(
             f"At scale={problem.scale:g} the {problem.geometry.name} holds distances up to {reach:g}, "

@@ -58,7 +58,6 @@ def _follow(
 ) -> Solution:
     import torch  # here, so that naming a recipe does not load torch
 
-    from hilbert_nbdev.fit._torch.trainer import to_tensors
     from hilbert_nbdev.geometry._spaces.probing import usable_device
 
     init, effort = schedule.init, schedule.effort
@@ -68,7 +67,8 @@ def _follow(
     start = rng.normal(0, width**-0.5, (problem.n, width)) if init is None else init.coords[:, -width:]
     start = geometry.unchart(init.coords) if init and chart is geometry.chart else start
     parameters = torch.tensor(start, dtype=torch.float32, device=usable_device(device), requires_grad=True)
-    targets, weights = to_tensors(problem.source, 1.0, parameters.device)
+    _, *whole, _ = problem.source.block(slice(0, problem.n))
+    targets, weights = (torch.tensor(each, dtype=torch.float32, device=parameters.device) for each in whole)
     adam = torch.optim.Adam([parameters], lr=recipe.learning_rate)
 
     def batch_loss(rows: torch.Tensor) -> tuple[Any, Any]:

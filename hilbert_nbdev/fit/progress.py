@@ -10,7 +10,7 @@ import math
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from tqdm import tqdm
@@ -63,7 +63,6 @@ class _Monitor:
         self.stopped = False
         if progress is not False:
             ON_COMPILING.append(self._explain)
-        self.planned = self.later = 0  # the steps of this stage, and of those that follow
 
     def _stop_watching(self) -> None:
         with suppress(ValueError):
@@ -76,7 +75,6 @@ class _Monitor:
         )
 
     def report(self, progress: Progress) -> None:
-        self.planned, progress = progress.steps, replace(progress, steps=progress.steps + self.later)
         if not math.isfinite(progress.loss):
             raise DivergenceError(
                 f"The fit ({self._title}) diverged: its loss was {progress.loss} at step {progress.step}."

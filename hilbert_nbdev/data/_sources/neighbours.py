@@ -45,7 +45,7 @@ def _hop(lists: _Lists, points: Integers, chances: Floats, first: int) -> None:
 @inlined
 def _draw_own(lists: _Lists, batch: Batch, row: int, marks: Array, chances: Floats) -> None:
     anchor, partners, shares, masses = (
-        batch.anchors[row],
+        batch.anchors[row, 0],
         batch.partners[row],
         batch.targets[row],
         batch.weights[row],
@@ -71,7 +71,7 @@ def _draw_own(lists: _Lists, batch: Batch, row: int, marks: Array, chances: Floa
 def _draw(lists: _Lists, seed: int, batch: Batch, marks: Array, chances: Floats) -> None:
     n, mass = len(marks), np.float32(len(marks) / (_PARTNERS - _OWN))
     for row in range(len(batch.anchors)):
-        counter, first = (seed * n + batch.anchors[row]) * _PARTNERS, row - row % GROUP
+        counter, first = (seed * n + batch.anchors[row, 0]) * _PARTNERS, row - row % GROUP
         for slot in range(_OWN):
             chances[slot] = uniform(counter + slot)
         _draw_own(lists, batch, row, marks, chances)
@@ -131,7 +131,9 @@ class Neighbours(OnGraph):
 
     def draw(self, anchors: Integers, seed: int) -> Batch:
         shares, masses = np.zeros((2, len(anchors), _PARTNERS), np.float32)
-        batch = Batch(anchors, np.empty(shares.shape, np.int64), shares, masses, own=_OWN)
+        batch = Batch(
+            anchors[:, None].astype(np.int32), np.empty(shares.shape, np.int32), shares, masses, own=_OWN
+        )
         _draw(self._lists, seed, batch, np.zeros(self.n, np.int16), np.empty(_OWN))
         return batch
 

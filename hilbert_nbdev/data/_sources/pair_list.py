@@ -6,17 +6,15 @@
 __all__ = ['Cells', 'joined', 'ranks_in_row', 'PairList']
 
 # %% ../../../nbs/data/sources/pair_list.ipynb #165dd89d
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from ..._base.lanes import WIDTH
 from .paths import closest_by_path
-from .source import NEAREST, Access, Batch, Block, Rows, Source
+from .source import Access, Block, Rows, Source
 from ...geometry._arrays import Floats, Integers
 
 # %% ../../../nbs/data/sources/pair_list.ipynb #d0e96a9a
@@ -51,15 +49,6 @@ def ranks_in_row(rows: Integers) -> Integers:
     "0, 1, 2, … along each run of the sorted `rows`."
     return np.asarray(np.arange(len(rows)) - rows.searchsorted(rows))
 
-# %% ../../../nbs/data/sources/pair_list.ipynb #ce5fc6a8
-def _in_runs(cells: Cells) -> tuple[Integers, Integers, Floats, Floats]:
-    cells = cells.take(np.lexsort((np.random.default_rng(0).random(len(cells.rows)), cells.rows)))
-    lanes = ranks_in_row(cells.rows) % WIDTH
-    anchors, places = cells.rows[lanes == 0], (np.cumsum(lanes == 0) - 1, lanes)
-    partners, (targets, weights) = anchors[:, None].repeat(WIDTH, 1), np.zeros((2, len(anchors), WIDTH))
-    partners[places], targets[places], weights[places] = cells.columns, cells.values, cells.weights
-    return anchors, partners, targets, weights
-
 # %% ../../../nbs/data/sources/pair_list.ipynb #ed34c47e
 class PairList(Source):
     access = Access.PAIRS
@@ -85,26 +74,6 @@ class PairList(Source):
         for start, stop in pairwise([*cuts, len(self.cells.rows)]):
             rows, columns, values, weights = self.cells.take(slice(start, stop))
             yield Block(rows, values[:, None], weights[:, None], columns[:, None])
-
-    @cached_property
-    def _runs(self) -> tuple[Any, ...]:
-        anchors, partners, targets, weights = _in_runs(self.cells)
-        return anchors, partners, (targets / self.survey.mean).astype(np.float32), weights.astype(np.float32)
-
-    def _batch(self, which: slice) -> Batch:
-        anchors, partners, targets, weights = (np.ascontiguousarray(array[which]) for array in self._runs)
-        return Batch(anchors, partners, targets, weights, own=WIDTH)
-
-    def batches(self, seed: int, size: int) -> list[Callable[[], Batch]]:
-        stride = -(-(count := len(self._runs[0])) // (4 * self.n))
-        starts = range(seed % stride, count, size * stride)
-        return [partial(self._batch, slice(start, start + size * stride, stride)) for start in starts]
-
-    def favouring_near(self, weight: float) -> Source:
-        order = np.lexsort((self.cells.values, self.cells.rows))
-        (is_near := np.empty(len(order), bool))[order] = ranks_in_row(self.cells.rows) < NEAREST
-        weights = self.cells.weights * (1 + weight * is_near / is_near.mean())
-        return PairList(self.cells._replace(weights=weights), self.n, self.directed)
 
     def closest(self, new: Integers, old: Integers) -> Integers:
         return closest_by_path(self.cells.lengths(self.n), new, old)

@@ -84,7 +84,7 @@ def _weigh(anchor: int, nodes: Integers, shares: Singles, masses: Singles, n: in
 # %% ../../../nbs/data/sources/walks.ipynb #2726d694
 @compiled
 def _draw(ways: Walkways, walk_steps: int, seed: int, batch: Batch) -> None:
-    n, anchors = len(ways.starts) - 1, batch.anchors
+    n, anchors = len(ways.starts) - 1, batch.anchors[:, 0]
     for row in range(len(anchors)):
         nodes, counter = batch.partners[row], (seed * n + anchors[row]) * (2 * walk_steps + 5) * WIDTH
         for slot in range(2 * WIDTH, PARTNERS):
@@ -127,7 +127,9 @@ class Walks(OnGraph):
 
     def draw(self, anchors: Integers, seed: int) -> Batch:
         shares, masses = aligned_zeros(2, len(anchors), PARTNERS)
-        batch = Batch(anchors, np.empty(shares.shape, np.int64), shares, masses, own=2 * WIDTH)
+        batch = Batch(
+            anchors[:, None].astype(np.int32), np.empty(shares.shape, np.int32), shares, masses, own=2 * WIDTH
+        )
         _draw(self._ways, self._steps, seed, batch)
         return batch
 

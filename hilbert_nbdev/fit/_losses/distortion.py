@@ -5,49 +5,57 @@
 # %% auto #0
 __all__ = ['LOSS', 'Distortion']
 
-# %% ../../../nbs/fit/losses/distortion.ipynb #8b0017f2
+# %% ../../../nbs/fit/losses/distortion.ipynb #44a480fe
+from typing import Any
+
 import numpy as np
 
 from ..._base.arguments import warn
-from ..._base.jit import inlined
+from ..._base.jit import formula
 from ..._base.lanes import Lanes, absolute, if_less, maximum, sqrt
 from ...data._sources.source import Source
-from .loss import Loss, Tuning
-from ...geometry._arrays import Array
-from ...geometry._spaces.registry import Space
+from .loss import Pointwise
+from .._settings import DEFAULT_NEAR, HUBER, Situation, Step, Tuning, between
+from ...geometry._arrays import Floats
 
-# %% ../../../nbs/fit/losses/distortion.ipynb #be352a59
-_NEAREST = 0.1  # times the Huber width: the least distance to divide by
+# %% ../../../nbs/fit/losses/distortion.ipynb #55eee0f6
+_FLOOR = 0.1  # times the Huber width: the least distance to divide by
 _FOR_ZERO = 0.1  # what to divide by if the distance is 0
 
 
-@inlined
-def _slope(distance: Lanes, target: Lanes, huber: float, log_total: Lanes, mass: Lanes) -> tuple[Lanes, ...]:
-    inverse = if_less(0, target, 1 / maximum(target, _NEAREST * huber), 1 / _FOR_ZERO)
-    error = (distance - target) * inverse
-    return absolute(error), if_less(0, target, 1, 0), inverse * error / sqrt(error * error + huber * huber)
+@formula
+def _cost(distance: Lanes, target: Lanes) -> Lanes:
+    return absolute(distance - target) / if_less(0, target, target, np.inf)
 
-# %% ../../../nbs/fit/losses/distortion.ipynb #be853d08
-class Distortion(Loss):
-    name, meaning = "distortion", "mean relative error of a distance"
-    has_kink, work, exact_below, format, slope = True, 2, 0.002, ".2%", staticmethod(_slope)
-    balances_near = True
 
-    def rows(self, fitted: Array, target: Array, weights: Array, huber: float = 0) -> tuple[Array, Array]:
-        is_zero = target == 0
-        if huber:
-            errors = (fitted - target) / (target + _FOR_ZERO * is_zero).clip(_NEAREST * huber)
-            sizes = (errors * errors + huber**2) ** 0.5 - huber
-        else:
-            sizes = abs(fitted - target) * ~is_zero / (target + is_zero)
-        return (weights * sizes).sum(-1), (weights * ~is_zero).sum(-1)
+@formula
+def _counts(target: Lanes) -> Lanes:
+    return if_less(0, target, 1, 0)
 
-    def tuning(self, geometry: Space, dim: int, n: int) -> Tuning:
+
+@formula
+def _slope(distance: Lanes, target: Lanes, step: Step) -> Lanes:
+    divisor = if_less(0, target, maximum(target, step.floor), _FOR_ZERO)
+    error, width = distance - target, step.huber * divisor
+    return error / (divisor * sqrt(error * error + width * width) + 1e-30)
+
+# %% ../../../nbs/fit/losses/distortion.ipynb #62dc5032
+class Distortion(Pointwise):
+    name, meaning, format = "distortion", "mean relative error of a distance", ".2%"
+    cost, slope, counts = staticmethod(_cost), staticmethod(_slope), staticmethod(_counts)
+    exact_below, default_near = 0.002, DEFAULT_NEAR
+
+    def tuning(self, situation: Situation) -> Tuning:
+        geometry = situation.geometry
         return Tuning(
             rate=1 if geometry.has_scale else 0.5,
             final_temperature=geometry.final_temperature,
+            work=2,
             many_spares=geometry.smoothed is not None,
         )
+
+    def dials(self, time: Floats, situation: Situation) -> dict[str, Any]:
+        return {"floor": _FLOOR * between(HUBER, time)}
 
     def check(self, source: Source) -> None:
         least = 1e-6 * source.survey.mean

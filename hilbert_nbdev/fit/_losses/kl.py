@@ -5,33 +5,58 @@
 # %% auto #0
 __all__ = ['LOSS', 'KL']
 
-# %% ../../../nbs/fit/losses/kl.ipynb #dbb094e5
-from ..._base.jit import inlined
-from ..._base.lanes import Lanes, exp
-from .loss import SOFTMAX_UNIT, Loss, Tuning
-from ...geometry._arrays import Array, log_softmax, namespace
-from ...geometry._spaces.registry import Space
+# %% ../../../nbs/fit/losses/kl.ipynb #e1493dcc
+from ..._base.jit import formula
+from ..._base.lanes import Lanes, log, maximum, splat
+from ...data._sources.source import Access
+from .loss import Loss, Reads
+from .softmax import Formulas, Softmax
+from .._settings import Situation, Step, Tuning
+from ...geometry._arrays import Array, namespace
 
-# %% ../../../nbs/fit/losses/kl.ipynb #047dff08
-@inlined
-def _slope(distance: Lanes, target: Lanes, huber: float, log_total: Lanes, mass: Lanes) -> tuple[Lanes, ...]:
-    surprise = SOFTMAX_UNIT**2 * distance * distance + log_total
-    return target * surprise, target, 2 * SOFTMAX_UNIT**2 * distance * (target - mass * exp(0 - surprise))
+# %% ../../../nbs/fit/losses/kl.ipynb #1c790222
+@formula
+def _energy(distance: Lanes, step: Step) -> Lanes:
+    return distance * distance
 
-# %% ../../../nbs/fit/losses/kl.ipynb #35978800
-class KL(Loss):
+
+@formula
+def _steepness(distance: Lanes, step: Step) -> Lanes:
+    return 2 * distance
+
+
+@formula
+def _cost(handicap: Lanes, target: Lanes, mass: Lanes, step: Step) -> Lanes:
+    return log(target / maximum(mass, 1e-30)) + handicap
+
+
+@formula
+def _pull(handicap: Lanes, step: Step) -> Lanes:
+    return splat(1)
+
+# %% ../../../nbs/fit/losses/kl.ipynb #077dac6b
+_SMALL = 256
+
+
+class KL(Softmax):
     name, meaning = "kl", "divergence from the target's probabilities; 0 is best"
-    is_softmax, exact_below, also_scored, slope = True, 1e-6, (), staticmethod(_slope)
+    formulas = Formulas(_energy, _steepness, _cost, _pull, all_compete=True)
+    reads, exact_below = Reads.CHANCES, 1e-6
 
-    def rows(self, fitted: Array, target: Array, weights: Array, huber: float = 0) -> tuple[Array, Array]:
-        xp = namespace(fitted)
-        log_q = log_softmax(xp.where(weights > 0, -fitted * fitted, -1e30))
-        sums = (target * (xp.log(target + (target == 0)) - log_q)).sum(-1)
-        return sums, xp.ones_like(sums)
+    def rows(self, fitted: Array, target: Array, weights: Array) -> tuple[Array, Array]:
+        sums = super().rows(fitted, target, weights)[0]
+        return sums, namespace(sums).ones_like(sums)  # even a point that picks nobody counts
 
-    def tuning(self, geometry: Space, dim: int, n: int) -> Tuning:
-        tuning = Tuning(starts_gently=True) if n <= 256 else Tuning(rate=0.3, forgetting=(0.01, 0.003))
-        return tuning._replace(temperature=max(1, dim / 10))
+    def tuning(self, situation: Situation) -> Tuning:
+        tuning = Tuning(temperature=max(1, situation.dim / 10), may_prune=False)
+        if situation.access == Access.PAIRS:
+            tuning = tuning._replace(steps=300 * min(1, (30_000 / situation.n) ** 0.3))
+        if situation.n <= _SMALL:
+            return tuning._replace(starts_gently=True)
+        return tuning._replace(rate=0.3, forgetting=(0.01, 0.003))
+
+    def for_new_points(self) -> Loss:
+        return self.changed(tether=0.01)
 
 
 LOSS = KL()

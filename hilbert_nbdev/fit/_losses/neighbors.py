@@ -5,41 +5,55 @@
 # %% auto #0
 __all__ = ['LOSS', 'Neighbors']
 
-# %% ../../../nbs/fit/losses/neighbors.ipynb #d74be1d7
-from ..._base.jit import inlined
-from ..._base.lanes import Lanes, exp, log1p
-from .loss import SOFTMAX_UNIT, Loss, Tuning
-from ...geometry._arrays import Array, namespace
-from ...geometry._spaces.registry import Space
+# %% ../../../nbs/fit/losses/neighbors.ipynb #0e2ade3f
+import numpy as np
 
-# %% ../../../nbs/fit/losses/neighbors.ipynb #464d7dd6
-@inlined
-def _slope(distance: Lanes, target: Lanes, tail: float, log_total: Lanes, mass: Lanes) -> tuple[Lanes, ...]:
-    square = SOFTMAX_UNIT**2 * distance * distance
-    affinity = 1 / (1 + square) if tail == 1 else exp(0 - tail * log1p(square))
-    return affinity, target, 2 * tail * SOFTMAX_UNIT**2 * distance / (1 + square)
+from ..._base.jit import formula
+from ..._base.lanes import Lanes, log1p, logistic, softplus
+from .loss import Loss, Reads
+from .softmax import Formulas, Softmax
+from .._settings import Situation, Step, Tuning
 
-# %% ../../../nbs/fit/losses/neighbors.ipynb #272be22b
-class Neighbors(Loss):
+# %% ../../../nbs/fit/losses/neighbors.ipynb #814cb6fe
+@formula
+def _energy(distance: Lanes, step: Step) -> Lanes:
+    return step.tail * log1p(distance * distance)
+
+
+@formula
+def _steepness(distance: Lanes, step: Step) -> Lanes:
+    return 2 * step.tail * distance / (1 + distance * distance)
+
+
+@formula
+def _cost(handicap: Lanes, target: Lanes, mass: Lanes, step: Step) -> Lanes:
+    return softplus(handicap)
+
+
+@formula
+def _pull(handicap: Lanes, step: Step) -> Lanes:
+    return logistic(handicap)
+
+# %% ../../../nbs/fit/losses/neighbors.ipynb #61aafe1b
+class Neighbors(Softmax):
     name, meaning = "neighbors", "surprise at picking a true neighbour from among the others; 0 is best"
-    is_softmax, is_contrastive, exact_below, also_scored, slope = True, True, 1e-3, (), staticmethod(_slope)
-
-    def __init__(self, tail: float = 1.0) -> None:
-        self.tail = tail
+    formulas = Formulas(_energy, _steepness, _cost, _pull, all_compete=False)
+    reads, exact_below, tail = Reads.NEIGHBOURS, 1e-3, 1.0
 
     def in_dimension(self, dim: int) -> Loss:
-        return Neighbors(float(min(max(dim - 1, 1), 12)))
+        return self.changed(tail=float(np.clip(dim - 1, 1, 12)))
 
-    def rows(self, fitted: Array, target: Array, weights: Array, huber: float = 0) -> tuple[Array, Array]:
-        xp = namespace(fitted)
-        energy = self.tail * xp.log1p(fitted * fitted)
-        affinity = xp.exp(-energy)
-        others = (weights * (target == 0) * affinity).sum(-1)[..., None]
-        surprise = energy + xp.log(affinity + others + 1e-35)  # finite even where single precision underflows
-        return (target * surprise).sum(-1).clip(0), target.sum(-1)
-
-    def tuning(self, geometry: Space, dim: int, n: int) -> Tuning:
-        return Tuning(rate=0.2, forgetting=(0.01, 0.003), starts_smooth=True)
+    def tuning(self, situation: Situation) -> Tuning:
+        n = situation.n
+        return Tuning(
+            rate=0.2,
+            forgetting=(0.01, 0.003),
+            steps=450 if n <= 500 else 320 * np.clip((10_000 / n) ** 0.4, 0.4, 1),
+            starts_smooth=True,
+            may_prune=False,
+            placing_steps=60,
+            placing_rate=2,
+        )
 
 
 LOSS = Neighbors()

@@ -5,26 +5,28 @@
 # %% auto #0
 __all__ = ['LOSS', 'Stress']
 
-# %% ../../../nbs/fit/losses/stress.ipynb #415a735a
-from ..._base.jit import inlined
-from ..._base.lanes import Lanes, splat
-from .loss import Loss
-from ...geometry._arrays import Array
+# %% ../../../nbs/fit/losses/stress.ipynb #2c2592a0
+from ..._base.jit import formula
+from ..._base.lanes import Lanes
+from .loss import Pointwise
+from .._settings import Step
 
-# %% ../../../nbs/fit/losses/stress.ipynb #d7e6c56e
-@inlined
-def _slope(distance: Lanes, target: Lanes, huber: float, log_total: Lanes, mass: Lanes) -> tuple[Lanes, ...]:
+# %% ../../../nbs/fit/losses/stress.ipynb #d5a83959
+@formula
+def _cost(distance: Lanes, target: Lanes) -> Lanes:
     error = distance - target
-    return error * error, splat(1), 2 * error
+    return error * error
 
 
-class Stress(Loss):
+@formula
+def _slope(distance: Lanes, target: Lanes, step: Step) -> Lanes:
+    return 2 * (distance - target)
+
+
+class Stress(Pointwise):
     name, meaning = "stress", "mean squared error of a distance"
-    unit_power, exact_below, slope = 2, 0.003**2, staticmethod(_slope)
-
-    def rows(self, fitted: Array, target: Array, weights: Array, huber: float = 0) -> tuple[Array, Array]:
-        errors = fitted - target
-        return (weights * errors * errors).sum(-1), weights.sum(-1)
+    cost, slope = staticmethod(_cost), staticmethod(_slope)
+    unit_power, exact_below = 2, 0.003**2
 
 
 LOSS = Stress()

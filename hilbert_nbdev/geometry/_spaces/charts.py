@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['unchanged', 'centre', 'onto_plane', 'from_plane', 'lift', 'from_tangent', 'to_tangent', 'steepest_in_tangent',
-           'onto_sphere', 'from_the_pole']
+           'onto_sphere', 'from_the_pole', 'back_onto_sphere']
 
 # %% ../../../nbs/geometry/spaces/charts.ipynb #b0941713
 import numpy as np
@@ -74,3 +74,7 @@ def onto_sphere(parameters: Array) -> Array:
 
 def from_the_pole(coords: Array) -> Array:
     return _along_the_pole(coords, -1)
+
+
+def back_onto_sphere(parameters: Array) -> Array:
+    return from_the_pole(onto_sphere(parameters))

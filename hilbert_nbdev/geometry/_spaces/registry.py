@@ -38,6 +38,8 @@ class Space:
     final_temperature: float = 0.03  # where the smoothing ends, in a fit by distortion
     spare_coordinates: int = 2  # lent to a fit in few dimensions, so that points can pass each other
     prepare: Callable[[Array], Array] = charts.unchanged  # from coordinates to what its kernel compares
+    retract: Callable[[Array], Array] | None = None  # draws parameters back onto the space, after a step
+    diameter: float = math.inf  # at scale 1
     steepest: Callable[[Array, Array], Array] | None = None  # from parameters and a gradient
     widths: tuple[int, int] | None = None  # the numbers of parameters and of coordinates, if they are fixed
     isometry: Callable[[Floats, Floats], isometries.Move] | None = None  # the one from some points to others
@@ -47,6 +49,11 @@ class Space:
     @property
     def has_scale(self) -> bool:
         return self.start_scale is not None
+
+    @property
+    def is_norm(self) -> bool:
+        "Whether we know that the whole cloud may be moved and resized."
+        return self.kernel is not None and not self.has_scale
 
     def n_coordinates(self, dim: int) -> int:
         return self.widths[1] if self.widths else dim + (self.model != "plain")
@@ -101,6 +108,7 @@ _RECORDS = [
     Space(
         "sphere", distances.sphere, "sphere", "sphere", charts.onto_sphere, charts.from_the_pole,
         start_scale=2 / math.pi, rate=0.15, isometry=isometries.of_sphere,
+        retract=charts.back_onto_sphere, diameter=math.pi,
     ),
 ]  # fmt: skip
 GEOMETRIES = {geometry.name: geometry for geometry in _RECORDS}
