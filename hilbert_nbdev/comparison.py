@@ -33,7 +33,6 @@ from .fit._losses.registry import LOSSES, AnyLoss, as_loss, score_title
 from .fit._problem import Problem, Schedule, Solution
 from .fit._restarts import checked_restarts
 from .fit._scores import NEAR_SCORES, loss_of
-from .fit._settings import DEFAULT_NEAR
 from hilbert_nbdev.fit._setup import (
     Options,
     check_reach,
@@ -192,7 +191,7 @@ def _by_name(geometries: Any, dim: int, loss: Loss | None) -> dict[str, Any]:
 # %% ../nbs/comparison.ipynb #ea5f76c4
 def _common(form: Form, loss: Loss, options: Options, share: float, where: Venue) -> Problem:
     if options.sampled is None and where.output and (begun := begun_with(where.output)):
-        options = options._replace(sampled=begun.get("sampled", False))
+        options = options._replace(sampled=begun.get("sampled"))
     if options.sampled is None and len(form.labels) > 1_000_000:  # days of work should be asked for
         options = options._replace(sampled=False)
     if is_sampled(form, loss, options):
@@ -210,19 +209,20 @@ def _common(form: Form, loss: Loss, options: Options, share: float, where: Venue
 
 
 def _settings(shared: _Shared, share: float) -> Record:
-    "What a journal must agree on. An option at its default is left out, as older journals lack it."
-    source, choice = shared.problem.source, shared.solver.choice
+    "What a journal must agree on."
+    source = shared.problem.source
     arrays, own = source.identity()
-    data = digest(chain(arrays, () if source.graph is None else source.graph.nonzero()))
-    optional = {
+    return own | {
+        "data": digest(chain(arrays, () if source.graph is None else source.graph.nonzero())),
+        "loss": shared.problem.loss.name,
+        "effort": shared.effort,
+        "holdout": share,
         "sampled": source.access != Access.STORED,
         "scale": shared.scale,
         "restarts": shared.restarts,
-        "near": shared.problem.near not in (None, DEFAULT_NEAR) and str(shared.problem.near),
-        "solver": choice != "auto" and str(choice),
+        "near": shared.problem.near,
+        "solver": str(shared.solver.choice),
     }
-    settings = {"data": data, "loss": shared.problem.loss.name, "effort": shared.effort, "holdout": share}
-    return settings | own | {name: value for name, value in optional.items() if value}
 
 # %% ../nbs/comparison.ipynb #4e6e3b17
 def compare(

@@ -114,9 +114,22 @@ def test_a_journal_of_format_1_opens(tmp_path):
     assert result.table.seconds[0] == 123 and result.table.error.tolist() == ["", ""]
 
 
+@pytest.mark.parametrize(("written", "near"), [({}, None), ({"near": "0.0"}, 0), ({"near": "0.5"}, 0.5)])
+def test_a_journal_of_format_1_keeps_its_near(tmp_path, written, near):
+    header, *entries = (ROOT / "tests/fixtures/format-1.journal").read_text().splitlines()
+    header = json.loads(header)
+    header["settings"] |= {"loss": "distortion"} | written
+    (tmp_path / "fits.csv.journal").write_text("\n".join([json.dumps(header), *entries]))
+    options = {"seeds": 1, "jobs": 1, "loss": "distortion", "output": tmp_path / "fits.csv"}
+    with pytest.warns(hb.InputWarning, match="begun by version 0.0.0"):
+        assert hb.compare(nx.path_graph(3), "l1", [1, 2], near=near, **options).table.seconds[0] == 123
+    with pytest.raises(hb.InputError, match=f"near was {written.get('near', 0.3)}, now 0.9"):
+        hb.compare(nx.path_graph(3), "l1", [1, 2], near=0.9, **options)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("notes", "not a journal"), ('{"journal": 2, "version": "9", "settings": {}}', "newer")],
+    [("notes", "not a journal"), ('{"journal": 3, "version": "9", "settings": {}}', "newer")],
 )
 def test_a_foreign_file_is_left_alone(club, write, content, message):
     journal = write(content, "fits.csv.journal")

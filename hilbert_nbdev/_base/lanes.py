@@ -255,10 +255,8 @@ def _four_columns_at_a_time(emit: Callable[..., None]) -> Any:
         )
         first, number = values[2], values[2].type
         count = builder.udiv(builder.extract_value(table.shape, 1), number(4))
-        data, tile = (
-            builder.bitcast(table.data, _FOUR.as_pointer()),
-            builder.bitcast(values[3], _FLOATS.as_pointer()),
-        )
+        data = builder.bitcast(table.data, _FOUR.as_pointer())
+        tile = builder.bitcast(values[3], _FLOATS.as_pointer())
         rows = []
         for lane in range(WIDTH):
             point = builder.load(builder.gep(points.data, [builder.add(first, number(lane))]))

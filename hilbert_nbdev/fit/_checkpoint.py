@@ -42,9 +42,8 @@ def _read(raw: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
             raise InputError(
                 f"It has format {header['version']}, from a newer release. Upgrade hilbert_nbdev."
             )
-        if (
-            header["version"] == 1
-        ):  # without the flag only graphs were sampled, and only they had this setting
+        if header["version"] == 1:
+            # Without the flag only graphs were sampled, and only they had this setting.
             header.setdefault("sampled", "walk_steps" in header["settings"])
         return header | {"step": int(header["step"]), "history": list(header["history"])}, arrays
 
@@ -53,10 +52,8 @@ class Checkpoint:
     "Keeps the state of a fit at `path`. Without a path it does nothing."
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        self._path, self._saved_at = (
-            None if path is None else checked_output(path, (".npz",)),
-            time.monotonic(),
-        )
+        self._path = None if path is None else checked_output(path, (".npz",))
+        self._saved_at = time.monotonic()
         self.header: dict[str, Any] = {}
         self.arrays: dict[str, Any] = {}
         self._unsaved: dict[str, Any] = {}

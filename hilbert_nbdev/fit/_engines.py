@@ -100,9 +100,7 @@ class Planned:
     action: Callable[["Run"], str | None] = field(repr=False)
     steps: int = 0
     when: Callable[["Run"], bool] = field(default=lambda run: not run.monitor.stopped, repr=False)
-    is_watched: bool = field(
-        default=False, repr=False
-    )  # its steps count for the progress bar and the checkpoint
+    is_watched: bool = field(default=False, repr=False)  # by the progress bar and the checkpoint
 
 # %% ../../nbs/fit/engines.ipynb #a2dd99dc
 class Run:

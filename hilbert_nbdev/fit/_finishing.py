@@ -58,6 +58,10 @@ def with_loners_outside(problem: Problem, solution: Solution) -> Solution:
     return solution._replace(coords=coords)
 
 # %% ../../nbs/fit/finishing.ipynb #2693df7e
+_STRAY_ERROR = 10  # times a typical point's
+_HARMLESS_ERROR = 0.01  # of the mean distance
+
+
 def with_strays_moved(
     problem: Problem, solution: Solution, refine: Callable[[Solution], Solution]
 ) -> Solution:
@@ -65,7 +69,7 @@ def with_strays_moved(
     for fitted, block in modelled(problem, solution, to_score=False):
         sums = (block.weights * abs(fitted - block.targets)).sum(1)
         errors[block.rows] = sums / block.weights.sum(1).clip(1e-30)
-    is_stray = errors > max(10 * np.median(errors), 0.01 * problem.unit)
+    is_stray = errors > max(_STRAY_ERROR * np.median(errors), _HARMLESS_ERROR * problem.unit)
     if not is_stray.any():
         return solution
     coords = solution.coords.copy()
@@ -74,14 +78,18 @@ def with_strays_moved(
     return min(solution, moved, key=lambda each: loss_of(problem, each))
 
 # %% ../../nbs/fit/finishing.ipynb #4f4621cc
+_SMALL_SHARE = 0.1
+_POINTS_IN_A_BIN = 256
+
+
 def with_small_pieces(
     problem: Problem, solution: Solution, solve: Callable[[Problem, Solution], Solution]
 ) -> Solution:
     if problem.pieces is None:
         return solution
     sizes, coords = np.bincount(problem.pieces), solution.coords.copy()
-    sizes *= (sizes > 1) & (sizes < min(MOST_DENSE, problem.n / 10))
-    bins = np.where(sizes > 0, np.cumsum(sizes) // 256, -1)[problem.pieces]
+    sizes *= (sizes > 1) & (sizes < min(MOST_DENSE, _SMALL_SHARE * problem.n))
+    bins = np.where(sizes > 0, np.cumsum(sizes) // _POINTS_IN_A_BIN, -1)[problem.pieces]
     for number in np.unique(bins[bins >= 0]):
         points = np.flatnonzero(bins == number)
         source = Matrix(problem.source.among(points), directed=problem.source.directed)
@@ -113,14 +121,12 @@ _COLLAPSED = 0.01
 
 def refuse_collapse(problem: Problem, solution: Solution) -> None:
     loss, score = problem.loss, (solution.scores or {})[problem.loss.name]
-    if (
-        problem.fixed
-        or problem.scale
-        or (problem.source.are_probabilities and score <= loss.exact(problem.unit))
-    ):
+    has_given_size = problem.fixed or problem.scale or loss.reads == Reads.RANKS
+    fits_exactly = problem.source.are_probabilities and score <= loss.exact(problem.unit)
+    if has_given_size or fits_exactly or loss.reads == Reads.NEIGHBOURS:
         return
     reach = solution.scale * problem.geometry.distance(solution.coords[:1], solution.coords).max()
-    if reach < _COLLAPSED * problem.unit and loss.reads != Reads.RANKS:
+    if reach < _COLLAPSED * problem.unit:
         raise DivergenceError(
             f"The fit ({problem.geometry.name}, {loss.name}) collapsed: all its points ended in one place, "
             "though they differ in the data. If the loss or the distance is your own, check its sign and "

@@ -58,12 +58,10 @@ def _visit(
     sums: Singles,
     step: Step,
 ) -> None:
-    ancestry, hard, multipliers, batch = (
-        sampling.ancestry,
-        sampling.hard,
-        sampling.multipliers,
-        relatives.batch,
-    )
+    ancestry = sampling.ancestry
+    hard = sampling.hard
+    multipliers = sampling.multipliers
+    batch = relatives.batch
     for t in range(task.chunks[shard].start, task.chunks[shard].stop):
         first, stop = t * WIDTH, min((t + 1) * WIDTH, len(hard))
         draw_negatives(ancestry, first + WIDTH // 2, sampling.near, relatives)

@@ -21,10 +21,8 @@ def violations(distances: Floats, of_children: Floats, of_parents: Floats, nests
 def _ranking(distances: Floats, true: Integers) -> tuple[float, float]:
     "The sum of the ranks of the `true` entries, and their average precision. It overwrites them."
     own, distances[true] = np.sort(distances[true]), np.inf
-    nearer, found = (
-        np.searchsorted(np.sort(distances[distances <= own[-1]]), own, "right"),
-        1 + np.arange(len(own)),
-    )
+    nearer = np.searchsorted(np.sort(distances[distances <= own[-1]]), own, "right")
+    found = 1 + np.arange(len(own))
     return float((1 + nearer).sum()), float((found / (found + nearer)).mean())
 
 # %% ../../nbs/fit/link_scores.ipynb #a5465351
@@ -42,11 +40,9 @@ def link_scores(
         for row, distances in zip(rows, index.table(coords[rows]), strict=True):
             true, distances[row] = rows_by_number[closure.ancestry.ancestors(closure.numbers[row])], np.inf
             holds = violations(distances, radii[row], radii, nests) <= 0
-            affirmed, right, true_count = (
-                affirmed + int(np.count_nonzero(holds)),
-                right + int(holds[true].sum()),
-                true_count + len(true),
-            )
+            affirmed += int(np.count_nonzero(holds))
+            right += int(holds[true].sum())
+            true_count += len(true)
             if len(true) and not nests:
                 rankings.append(_ranking(distances, true))
     scores = {

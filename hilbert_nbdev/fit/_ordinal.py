@@ -108,11 +108,8 @@ def degeneracy(found: Regression) -> str:
 def doubt(problem: Problem, found: Regression) -> str:
     "Why a low stress says little; or no text."
     pairs = len(found.pairs.values)
-    if (
-        found.stress < 0.005
-        and 2 <= pairs <= 2 * problem.n * problem.dim
-        and not problem.source.estimated_from
-    ):
+    has_few_pairs = 2 <= pairs <= 2 * problem.n * problem.dim and not problem.source.estimated_from
+    if found.stress < 0.005 and has_few_pairs:
         return (
             f"Stress-1 is {found.stress:.4f}, but {problem.n} points in dimension {problem.dim} can keep "
             f"almost any order of {pairs} pairs, so the data does not determine the picture. "

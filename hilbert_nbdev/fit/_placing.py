@@ -153,10 +153,8 @@ class Placer:
             first, reach = old[: min(_NEAREST_STARTS, len(outgoing.columns))], 1.0
             batches = _hands(sides, 1, 1)
         else:
-            first, reach = (
-                old[np.argsort(targets, kind="stable")[:_NEAREST_STARTS]],
-                targets.mean() / self._unit,
-            )
+            first = old[np.argsort(targets, kind="stable")[:_NEAREST_STARTS]]
+            reach = targets.mean() / self._unit
             scaled = [side._replace(targets=side.targets / self._unit) for side in sides]
             batches = _hands(scaled, math.ceil(len(old) / _LINKS_IN_A_STEP), len(self._steps))
 

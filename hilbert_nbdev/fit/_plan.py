@@ -34,18 +34,24 @@ from ._scores import with_loss
 from hilbert_nbdev.fit._settings import (
     CURVATURE_TRIALS,
     FEW_POINTS,
+    LEAST_PIECE_EFFORT,
     LIGHT_POINTS,
     LIGHT_RANKED_POINTS,
     LOCAL_PAIRS,
     MANY_SPARES_FROM_EFFORT,
     MOST_FOR_GAPS,
     PAIR_STEPS,
+    PAIR_STEPS_UP_TO_POINTS,
+    PIECE_EFFORT,
     PRUNES_FROM_DIM,
     RUGGED_POINTS,
     SMOOTH_WITHOUT_SPARES,
     SPARES_UP_TO_DIM,
+    START_EFFORT,
     STORED_ROWS,
+    STREAMED_AT_POINTS,
     STREAMED_ROWS,
+    THRIFT,
     TRIAL_EFFORT,
     TRIAL_FROM_DIM,
 )
@@ -59,9 +65,9 @@ def _step_count(problem: Problem, effort: float, solver: Solver) -> int:
     if tuning.steps:
         steps = tuning.steps
     elif is_listed(problem):
-        steps = PAIR_STEPS * min(1, (30_000 / problem.n) ** 0.3)
+        steps = PAIR_STEPS * min(1, (PAIR_STEPS_UP_TO_POINTS / problem.n) ** THRIFT)
     elif source.access == Access.STREAMED:
-        steps = STREAMED_ROWS / rows * min(2, (100_000 / problem.n) ** 0.3)
+        steps = STREAMED_ROWS / rows * min(2, (STREAMED_AT_POINTS / problem.n) ** THRIFT)
     else:
         steps = STORED_ROWS / rows * tuning.work * min(MOST_FOR_GAPS, round(source.survey.coverage**-0.5))
     return max(1, round(effort * steps))
@@ -130,41 +136,45 @@ def _unless_sweeps_won(run: Run) -> bool:
     return run.cold_scales is None and not run.monitor.stopped
 
 # %% ../../nbs/fit/plan.ipynb #54e8c62f
+def _trial(sweeper: Sweeper, problem: Problem, schedule: Schedule, solver: Solver) -> Planned:
+    little = min(1, schedule.effort) * TRIAL_EFFORT
+    short = list(descents(problem, little, solver, may_prune=False))
+
+    def short_descent() -> Solution:
+        return Run(problem, Schedule(schedule.seed), solver).follow(short)
+
+    steps = _total(short) + sweeper.count(little, is_cold=True) + sweeper.count(little, is_cold=False)
+    reason = "The distances have many scales, so a descent and sweeps from noise each get a short try."
+    return Planned("trial", reason, partial(trial, sweeper, short_descent), steps)
+
+
+def _sweeps(sweeper: Sweeper, effort: float, is_cold: bool, reason: str) -> Planned:
+    count = sweeper.count(effort, is_cold)
+    when = _if_sweeps_won if is_cold else _unless_sweeps_won
+    return Planned("sweeps", reason, partial(sweep, sweeper, count, is_cold), count, when, is_watched=True)
+
+
 def _with_sweeps(
     problem: Problem, schedule: Schedule, solver: Solver, warm: bool, cold: bool
 ) -> Iterator[Planned]:
     sweeper, effort = Sweeper(problem, solver), schedule.effort
     has_many_scales = sweeper.sees_many_scales
     if has_many_scales and problem.dim >= TRIAL_FROM_DIM and not (warm or problem.fixed):
-        little = min(1, effort) * TRIAL_EFFORT
-        short = list(descents(problem, little, solver, may_prune=False))
-        action = partial(trial, sweeper, lambda: Run(problem, Schedule(schedule.seed), solver).follow(short))
-        steps = _total(short) + sweeper.count(little, is_cold=True) + sweeper.count(little, is_cold=False)
-        yield Planned(
-            "trial",
-            "The distances have many scales, so a descent and sweeps from noise each get a short try.",
-            action,
-            steps,
-        )
-        count = sweeper.count(effort, is_cold=True)
-        reason, action = (
-            "From noise, with capped steps and near partners.",
-            partial(sweep, sweeper, count, True),
-        )
-        yield Planned(
-            "sweeps", reason, action, count, lambda run: run.cold_scales is not None, is_watched=True
+        yield _trial(sweeper, problem, schedule, solver)
+        yield _sweeps(
+            sweeper, effort, is_cold=True, reason="From noise, with capped steps and near partners."
         )
     yield from descents(problem, effort, solver, warm, cold, may_prune=not has_many_scales)
     if warm:
         reason = "The given start is kept if no descent has beaten it."
         yield Planned("better start", reason, partial(keep_better_start, sweeper), when=_always)
     if problem.near:
-        count = sweeper.count(effort, is_cold=False)
-        reason, action = (
-            f"They refine the near pairs, as near={problem.near:g}.",
-            partial(sweep, sweeper, count, False),
-        )
-        yield Planned("sweeps", reason, action, count, _unless_sweeps_won, is_watched=True)
+        reason = f"They refine the near pairs, as near={problem.near:g}."
+        yield _sweeps(sweeper, effort, is_cold=False, reason=reason)
+
+
+def _if_sweeps_won(run: Run) -> bool:
+    return run.cold_scales is not None
 
 
 def _always(run: Run) -> bool:
@@ -182,7 +192,9 @@ def _at_the_origin(problem: Problem) -> Solution:
 
 def _shortest_paths(problem: Problem, completion: Source, schedule: Schedule, solver: Solver) -> Planned:
     paths = replace(problem, loss=LOSSES["stress"], source=completion, completion=None, near=None)
-    own = Schedule(schedule.seed, schedule.effort / 2, schedule.init, schedule.progress, tries_noise_too=True)
+    own = Schedule(
+        schedule.seed, schedule.effort * START_EFFORT, schedule.init, schedule.progress, tries_noise_too=True
+    )
     stages = one_start_stages(paths, own, solver)
 
     def action(run: Run) -> None:
@@ -196,7 +208,7 @@ def _shortest_paths(problem: Problem, completion: Source, schedule: Schedule, so
 
 
 def _roomier_space(problem: Problem, wider: Problem, schedule: Schedule, solver: Solver) -> Planned:
-    own = Schedule(schedule.seed, schedule.effort / 2)
+    own = Schedule(schedule.seed, schedule.effort * START_EFFORT)
     stages = one_start_stages(wider, own, solver)
 
     def action(run: Run) -> None:
@@ -222,12 +234,12 @@ def _finishing(problem: Problem, schedule: Schedule, solver: Solver, warm: bool)
         return one_start(problem, Schedule(seed, effort, start), solver)
 
     def refitted(part: Problem, so_far: Solution) -> Solution:
-        return one_start(part, Schedule(seed, max(0.1, effort / 4), so_far if warm else None), solver)
+        less = max(LEAST_PIECE_EFFORT, effort * PIECE_EFFORT)
+        return one_start(part, Schedule(seed, less, so_far if warm else None), solver)
 
     if reads == Reads.RANKS and not problem.fixed:
-        yield _mending(
-            "size", "An order has no size, so the nearest to the data's is chosen.", in_the_datas_units, True
-        )
+        reason = "An order has no size, so the nearest to the data's is chosen."
+        yield _mending("size", reason, in_the_datas_units, always=True)
     if reads == Reads.NEIGHBOURS and problem.pieces is not None:
         yield _mending("loners", "Points without neighbours are set apart.", with_loners_outside)
     if reads == Reads.CHANCES and access == Access.PAIRS:
@@ -240,9 +252,8 @@ def _finishing(problem: Problem, schedule: Schedule, solver: Solver, warm: bool)
             reason = "Sampled rows may miss a small piece, so those are fitted whole."
             yield _mending("small pieces", reason, partial(with_small_pieces, solve=refitted))
     if problem.source.twins is not None:
-        yield _mending(
-            "twins", "Points that are the same in the data share one place.", with_twins_together, True
-        )
+        reason = "Points that are the same in the data share one place."
+        yield _mending("twins", reason, with_twins_together, always=True)
 
 # %% ../../nbs/fit/plan.ipynb #31c9228b
 def _by_recipe(recipe: PaperRecipe, run: Run) -> None:
@@ -267,14 +278,12 @@ def _placing(problem: Problem, schedule: Schedule, solver: Solver) -> Iterator[P
 
 def one_start_stages(problem: Problem, schedule: Schedule, solver: Solver) -> list[Planned]:
     if problem.unit == 0:
-        return [
-            Planned("origin", "There is no distance to fit.", lambda run: run.adopt(_at_the_origin(problem)))
-        ]
+        reason = "There is no distance to fit."
+        return [Planned("origin", reason, lambda run: run.adopt(_at_the_origin(problem)))]
     if isinstance(recipe := solver.choice, PaperRecipe):
         steps = math.ceil(schedule.effort * recipe.epochs) * math.ceil(problem.n / recipe.batch_size)
-        stage = Planned(
-            "recipe", "The paper's method, for at most so many steps.", partial(_by_recipe, recipe), steps
-        )
+        reason = "The paper's method, for at most so many steps."
+        stage = Planned("recipe", reason, partial(_by_recipe, recipe), steps)
         return [stage, *_finishing(problem, schedule, solver, warm=schedule.init is not None)]
     return list(_placing(problem, schedule, solver))
 
@@ -340,11 +349,10 @@ def plan(problem: Problem, schedule: Schedule | None = None, solver: Solver | No
         problem = replace(problem, scale=1.0)  # as far as planning goes, it is now given
 
     rounds = start_rounds(problem, schedule, solver.is_compiled(problem.geometry, problem.loss))
-    stages += (
-        one_start_stages(problem, schedule, solver)
-        if rounds == [1]
-        else [_restarts(problem, schedule, solver, rounds)]
-    )
+    if rounds == [1]:
+        stages += one_start_stages(problem, schedule, solver)
+    else:
+        stages.append(_restarts(problem, schedule, solver, rounds))
 
     stages.append(Planned("scores", "Measured afresh, with the exact distance.", _score, when=_always))
     if by_ranks and not problem.fixed:

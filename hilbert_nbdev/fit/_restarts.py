@@ -49,9 +49,9 @@ def agreement(problem: Problem, solution: Solution, best: Solution) -> float:
         each.scale * geometry.distance(each.coords[first], each.coords[second]) for each in (solution, best)
     )
     if geometry.isometry is None:
-        gaps = (own - spans)[
-            slice(None) if problem.pieces is None else problem.pieces[first] == problem.pieces[second]
-        ]
+        gaps = own - spans
+        if problem.pieces is not None:
+            gaps = gaps[problem.pieces[first] == problem.pieces[second]]
     else:
         moved = aligned(geometry, solution.coords, problem.pieces, rows, best.coords)
         gaps = best.scale * geometry.distance(moved, best.coords)

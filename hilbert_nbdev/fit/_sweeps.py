@@ -99,10 +99,8 @@ def _typical_slope(loss: Loss) -> float:
 
 def sweep_steps(problem: Problem, count: int, is_cold: bool) -> Steps:
     time, ends = np.arange(count) / count, COLD if is_cold else WARM
-    rate, taper = (
-        between(ends["rate"], time) / _typical_slope(problem.model.loss),
-        np.minimum(1, 5 * (1 - time)),
-    )
+    rate = between(ends["rate"], time) / _typical_slope(problem.model.loss)
+    taper = np.minimum(1, 5 * (1 - time))
     near = np.maximum(problem.near or 0.0, DEFAULT_NEAR * (1 - time**2) if is_cold else 0)
     return new_steps(
         count,
@@ -116,16 +114,12 @@ def sweep_steps(problem: Problem, count: int, is_cold: bool) -> Steps:
 def _rounds(problem: Problem, seed: int, count: int, slots: int, done: int) -> Iterator[tuple[slice, Sweeps]]:
     "But for the first `done` sweeps."
     sides, candidates = len(problem.sides()), problem.source.training_rows
-    table, shuffler = (
-        Table(problem, ROUND_ROWS // sides),
-        Shuffler(len(candidates), np.random.default_rng(seed)),
-    )
+    table = Table(problem, ROUND_ROWS // sides)
+    shuffler = Shuffler(len(candidates), np.random.default_rng(seed))
     length = min(problem.source.reuse, 8 if problem.n > 50_000 else 4) * ROUND_ROWS // FAR_STEPS
     for first in range(0, count, length):
-        rows, numbers = (
-            candidates[shuffler.take(1, table.count)[0]],
-            np.arange(first, min(count, first + length)),
-        )
+        rows = candidates[shuffler.take(1, table.count)[0]]
+        numbers = np.arange(first, min(count, first + length))
         if first < done:
             continue
         table.fill(rows)
@@ -234,12 +228,9 @@ def trial(sweeper: Sweeper, short_descent: Callable[[], Solution], run: Run) -> 
 # %% ../../nbs/fit/sweeps.ipynb #5dcbdd85
 def keep_better_start(sweeper: Sweeper, run: Run) -> None:
     start, problem = run.start, run.problem
-    if (
-        start
-        and run.best
-        and problem.scale in (None, start.scale)
-        and sweeper.loss_of(start) < sweeper.loss_of(run.best)
-    ):
+    if not (start and run.best and problem.scale in (None, start.scale)):
+        return
+    if sweeper.loss_of(start) < sweeper.loss_of(run.best):
         run.best = Solution(start.coords.copy(), start.scale, run.best.history)
 
 

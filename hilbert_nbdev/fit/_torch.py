@@ -76,9 +76,8 @@ def line_distances(
             copies = scale.expand(len(own))
             own, factor = own / copies[:, None], copies if partners is None else copies[lines.anchors]
         coords = space.chart(own)
-        if (
-            partners is None
-        ):  # with each coordinate contiguous, the maxima over coordinates vectorise across points
+        if partners is None:
+            # With each coordinate contiguous, the maxima over coordinates vectorise across points.
             ends = [coords[lines.anchors[:, 0]].T.contiguous().T[:, None], coords.T.contiguous().T[None]]
         else:
             ends = [coords[lines.anchors], (landmarks[number] if landmarks else coords)[partners]]

@@ -18,14 +18,29 @@ from .._base.files import Attempts, replacing
 from ..errors import InputError
 from ._workers import Record
 
+# %% ../../nbs/runs/journal.ipynb #9e6df7be
+_FORMAT = 2
+
+
+def _read_header(line: bytes) -> Record:
+    header = json.loads(line)
+    settings = dict(header["settings"])
+    if header["journal"] == 1 and "holdout" in settings:
+        settings = {"sampled": False, "solver": "auto"} | settings
+        if "near" in settings:
+            settings["near"] = float(settings["near"])
+        elif settings["loss"] == "distortion" and not settings["solver"].startswith("PaperRecipe"):
+            settings["near"] = 0.3
+    return {"journal": header["journal"], "version": header["version"], "settings": settings}
+
 # %% ../../nbs/runs/journal.ipynb #d0fc25ae
 def _check_header(path: Path, line: bytes, expected: Record) -> None:
     try:
-        header = json.loads(line)
-        layout, release, old = header["journal"], header["version"], dict(header["settings"])
+        header = _read_header(line)
     except (ValueError, TypeError, KeyError):
         raise InputError(f"{path} is in the way: it is not a journal. Choose another output.") from None
-    if layout != expected["journal"]:
+    layout, release, old = header["journal"], header["version"], header["settings"]
+    if layout not in (1, _FORMAT):
         raise InputError(f"{path} has format {layout}, from a newer release. Upgrade to go on with it.")
     new = expected["settings"]
     changes = [
@@ -49,14 +64,14 @@ def _path_for(output: Path) -> Path:
 def begun_with(output: Path) -> Record | None:
     "The settings of the run that is under way for `output`, if there is one."
     with suppress(OSError, ValueError, TypeError, KeyError), _path_for(output).open("rb") as stream:
-        return dict(json.loads(stream.readline(10**6))["settings"])
+        return dict(_read_header(stream.readline(10**6))["settings"])
     return None
 
 
 class Journal:
     def __init__(self, output: Path, settings: Record) -> None:
         self.path = _path_for(output)
-        header = json.dumps({"journal": 1, "version": version("hilbert_nbdev"), "settings": settings})
+        header = json.dumps({"journal": _FORMAT, "version": version("hilbert_nbdev"), "settings": settings})
         self._attempt = Attempts(f"the journal {self.path}", "The fits go on.")
         if self.path.exists():
             with self.path.open("r+b") as stream:  # also finds out now whether it can be written

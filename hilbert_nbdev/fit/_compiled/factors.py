@@ -115,15 +115,15 @@ PROTOTYPES = {"measure": measure, "pull": pull, "place": chart, "chart_back": ch
 def _ends(factor: FactorRecord, pairs: Pairs, t: int) -> Ends:
     left, right = t * pairs.left_stride, t * pairs.stride
     return Ends(
-        skipped(pairs.left, left),
-        skipped(pairs.right, right),
-        skipped(pairs.left_gradients, left),
-        skipped(pairs.right_gradients, right),
-        pairs.room,
-        factor.size,
-        factor.scale,
-        pairs.direction,
-        pairs.moves_left,
+        left=skipped(pairs.left, left),
+        right=skipped(pairs.right, right),
+        left_gradient=skipped(pairs.left_gradients, left),
+        right_gradient=skipped(pairs.right_gradients, right),
+        shares=pairs.room,
+        size=factor.size,
+        scale=factor.scale,
+        direction=pairs.direction,
+        moves_left=pairs.moves_left,
     )
 
 
@@ -203,20 +203,20 @@ def _own_pairs(whole: FactorRecord, number: int, pairs: Pairs) -> Pairs:
     first, count = following(whole, 1 + number).first_run, pairs.count
     room = skipped(pairs.room, _PART_RUNS * count * number)
     return Pairs(
-        skipped(pairs.left, first),
-        skipped(pairs.right, first),
-        skipped(pairs.left_gradients, first),
-        skipped(pairs.right_gradients, first),
-        room,
-        skipped(room, count),
-        skipped(room, 2 * count),
-        skipped(room, 3 * count),
-        skipped(pairs.room, _PART_RUNS * count * whole.parts),
-        count,
-        pairs.left_stride,
-        pairs.stride,
-        pairs.direction,
-        pairs.moves_left,
+        left=skipped(pairs.left, first),
+        right=skipped(pairs.right, first),
+        left_gradients=skipped(pairs.left_gradients, first),
+        right_gradients=skipped(pairs.right_gradients, first),
+        distances=room,
+        by_products=skipped(room, count),
+        slopes=skipped(room, 2 * count),
+        widths=skipped(room, 3 * count),
+        room=skipped(pairs.room, _PART_RUNS * count * whole.parts),
+        count=count,
+        left_stride=pairs.left_stride,
+        stride=pairs.stride,
+        direction=pairs.direction,
+        moves_left=pairs.moves_left,
     )
 
 
@@ -351,11 +351,9 @@ def _of_parts(functions: Mapping[str, Any], parts: Array, names: Iterable[str]) 
     for name in names:
         if parts[name].any():
             whole[name] = _address(name, functions[name])
-    whole["parts"], whole["parameters"], whole["size"] = (
-        len(parts),
-        parts["parameters"].sum(),
-        parts["size"].sum(),
-    )
+    whole["parts"] = len(parts)
+    whole["parameters"] = parts["parameters"].sum()
+    whole["size"] = parts["size"].sum()
     parts["first_parameter"] = parts["parameters"].cumsum() - parts["parameters"]
     parts["first_run"] = parts["size"].cumsum() - parts["size"]
     return np.concatenate([whole, parts], dtype=FACTOR)

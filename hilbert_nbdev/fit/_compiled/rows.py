@@ -130,16 +130,16 @@ def _compare_chunk(
         targets = skipped(start_of(shared.targets, held[slot]), chunk.start)
         weights = skipped(start_of(shared.weights, held[slot]), chunk.start)
         row = Row(
-            pairs.distances,
-            targets,
-            weights,
-            pairs.slopes,
-            sums,
-            room,
-            count,
-            has_weights,
-            extent,
-            log_totals[slot],
+            distances=pairs.distances,
+            targets=targets,
+            weights=weights,
+            slopes=pairs.slopes,
+            sums=sums,
+            room=room,
+            count=count,
+            has_weights=has_weights,
+            extent=extent,
+            log_total=log_totals[slot],
         )
         log_total = compare(whole, task.loss, pairs, row, step)
         if extent == PART_TO_SUM:

@@ -75,20 +75,20 @@ def pairs_of(work: Work, partners: Runs, gradients: Runs, count: int, line: int,
     "The work's anchors against `count` tiles of partners."
     distances, stride = start_of(work.distances, line), work.anchors.shape[1]
     return Pairs(
-        start_of(work.anchors, 0),
-        partners,
-        start_of(work.anchor_gradients, 0),
-        gradients,
-        distances,
-        start_of(work.by_products, 0),
-        start_of(work.slopes, 0),
-        distances,
-        start_of(work.factor_room, 0),
-        count,
-        stride if len(work.anchors) > 1 else 0,
-        stride,
-        -1.0 if is_incoming else 1.0,
-        True,
+        left=start_of(work.anchors, 0),
+        right=partners,
+        left_gradients=start_of(work.anchor_gradients, 0),
+        right_gradients=gradients,
+        distances=distances,
+        by_products=start_of(work.by_products, 0),
+        slopes=start_of(work.slopes, 0),
+        widths=distances,
+        room=start_of(work.factor_room, 0),
+        count=count,
+        left_stride=stride if len(work.anchors) > 1 else 0,
+        stride=stride,
+        direction=-1.0 if is_incoming else 1.0,
+        moves_left=True,
     )
 
 # %% ../../../nbs/fit/compiled/step.ipynb #2ecf5280
@@ -153,11 +153,9 @@ def differentiate(
     step: Step,
 ) -> None:
     "Add the gradients of these lines to the shard's table."
-    whole, gradients, partners_move = (
-        task.factors[shard, 0],
-        tables.gradients[shard],
-        len(tables.landmarks) == 0,
-    )
+    whole = task.factors[shard, 0]
+    gradients = tables.gradients[shard]
+    partners_move = len(tables.landmarks) == 0
     partner_places = tables.places if partners_move else tables.landmarks
     runs, own_runs = len(work.partners), batch.own // WIDTH
     for line in range(start, stop):
@@ -177,16 +175,16 @@ def differentiate(
         targets, weights = start_of(batch.targets, line), start_of(batch.weights, line)
         room = start_of(work.loss_room, 0)
         row = Row(
-            pairs.distances,
-            targets,
-            weights,
-            pairs.slopes,
-            start_of(sums, shard),
-            room,
-            runs,
-            True,
-            WHOLE,
-            0.0,
+            distances=pairs.distances,
+            targets=targets,
+            weights=weights,
+            slopes=pairs.slopes,
+            sums=start_of(sums, shard),
+            room=room,
+            count=runs,
+            has_weights=True,
+            extent=WHOLE,
+            log_total=0.0,
         )
         if batch.is_paired:
             _gather_tiles(tables.places, batch.anchors, line, work.anchors, runs)

@@ -108,10 +108,8 @@ def _step(
         most = if_less(0, target, 0.5 * absolute(load(row.distances, t) - target), 0)
         change = minimum(maximum(rate * load(row.slopes, t), 0 - most), most)
         length = change / maximum(load(squares, t), 1 / whole.parameters)
-        parameters, gradient = (
-            skipped(tiles.parameters, t * tiles.stride),
-            skipped(tiles.gradients, t * tiles.stride),
-        )
+        parameters = skipped(tiles.parameters, t * tiles.stride)
+        gradient = skipped(tiles.gradients, t * tiles.stride)
         for c in range(whole.parameters):
             store(parameters, c, load(parameters, c) - length * load(gradient, c))
             store(gradient, c, splat(0))
@@ -159,28 +157,35 @@ def _sweep_tiles(
             targets, weights, own_sums = sweeps.targets, sweeps.weights, sums
         direction = -1.0 if number % 2 else 1.0
         pairs = Pairs(
-            partners,
-            tiles.tiles,
-            room,
-            tiles.gradients,
-            distances,
-            by_products,
-            ones,
-            widths,
-            room,
-            tiles.count,
-            stride,
-            tiles.stride,
-            direction,
-            False,
+            left=partners,
+            right=tiles.tiles,
+            left_gradients=room,
+            right_gradients=tiles.gradients,
+            distances=distances,
+            by_products=by_products,
+            slopes=ones,
+            widths=widths,
+            room=room,
+            count=tiles.count,
+            left_stride=stride,
+            stride=tiles.stride,
+            direction=direction,
+            moves_left=False,
         )
-        own_targets, own_weights = (
-            skipped(start_of(targets, line), start),
-            skipped(start_of(weights, line), start),
-        )
+        own_targets = skipped(start_of(targets, line), start)
+        own_weights = skipped(start_of(weights, line), start)
         slopes, has_weights = start_of(work.runs, _SLOPES), len(weights) > 0
         row = Row(
-            distances, own_targets, own_weights, slopes, own_sums, room, tiles.count, has_weights, WHOLE, 0.0
+            distances=distances,
+            targets=own_targets,
+            weights=own_weights,
+            slopes=slopes,
+            sums=own_sums,
+            room=room,
+            count=tiles.count,
+            has_weights=has_weights,
+            extent=WHOLE,
+            log_total=0.0,
         )
         _step(whole, loss, tiles, pairs, row, start_of(work.runs, _SQUARES), step, rate)
 

@@ -61,9 +61,8 @@ class _Room(NamedTuple):
 
 @inlined
 def _bucket(distance: float, least: float, most: float, per_unit: float) -> int:
-    return (
-        int((distance - least) * per_unit) if distance <= most < 1e30 else 0
-    )  # NaN must not become an index
+    is_finite = distance <= most < 1e30  # NaN must not become an index
+    return int((distance - least) * per_unit) if is_finite else 0
 
 
 @inlined
@@ -161,14 +160,23 @@ def _slopes(row: Row, step: Step) -> float:
 
 @compiled
 def _slopes_of_arrays(address: int, pairs: Singles, sums: Singles, room: Singles, step: Step) -> None:
-    distances, ranks, weights, slopes = (
-        start_of(pairs, 0),
-        start_of(pairs, 1),
-        start_of(pairs, 2),
-        start_of(pairs, 3),
-    )
+    distances = start_of(pairs, 0)
+    ranks = start_of(pairs, 1)
+    weights = start_of(pairs, 2)
+    slopes = start_of(pairs, 3)
     runs = pairs.shape[1] // WIDTH
-    row = Row(distances, ranks, weights, slopes, start_of(sums, 0), start_of(room, 0), runs, True, WHOLE, 0.0)
+    row = Row(
+        distances=distances,
+        targets=ranks,
+        weights=weights,
+        slopes=slopes,
+        sums=start_of(sums, 0),
+        room=start_of(room, 0),
+        count=runs,
+        has_weights=True,
+        extent=WHOLE,
+        log_total=0.0,
+    )
     find_slopes(address, row, step)
 
 # %% ../../../nbs/fit/losses/nonmetric.ipynb #a0158d8a
