@@ -94,5 +94,19 @@ def planted(_: Any) -> Iterator[Row]:
         }
 
 
+def two_spheres(_: Any) -> Iterator[Row]:
+    sphere = GEOMETRIES["sphere"]
+    for ratio, loss in product((1, 1.5, 3), ("stress", "distortion")):
+        found = 0
+        for seed in SEEDS:
+            places = np.random.default_rng(100 + seed).normal(size=(2, 200, 3))
+            places /= np.linalg.norm(places, axis=-1, keepdims=True)
+            small, large = sphere.distance(places[:, :, None], places[:, None])
+            fit = fitted(np.hypot(small, ratio * large), "sphere:2 x sphere:2", loss=loss, seed=seed)[0]
+            found += fit.scores["distortion"] < 0.005
+        yield {"ratio of the radii": ratio, "loss": loss, "found": found}
+
+
 if __name__ == "__main__":
-    report(__doc__, {part.__name__: part for part in (globe, products, geoopt, anchors, planted)}, "geoopt")
+    parts = (globe, products, geoopt, anchors, planted, two_spheres)
+    report(__doc__, {part.__name__: part for part in parts}, "geoopt")

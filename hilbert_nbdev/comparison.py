@@ -43,7 +43,7 @@ from hilbert_nbdev.fit._setup import (
     make_problem,
     make_source,
 )
-from .fit._solve import solve, warm_up
+from .fit._solve import solve, warm_up, warm_up_the_loop
 from .fit._sweeps import checked_near
 from .fit.paper import PaperRecipe
 from .geometry._spaces.custom import AnyGeometry, as_space
@@ -357,7 +357,7 @@ def compare(
         for values in product([space.name], [own_dim(space)] if space.factors else dims, seeds)
     ]
     rows, _ = run_batch(
-        _scores, shared, fits, _settings(whole, share) | grid if output else {}, where, warm_up
+        _scores, shared, fits, _settings(whole, share) | grid if output else {}, where, warm_up_the_loop
     )
     blank = dict.fromkeys([objective.name, "held_out"][: 1 + bool(share)], np.nan)
     table = tabulate([row | blank if row["error"] else row for row in rows], where.output)

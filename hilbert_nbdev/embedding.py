@@ -71,6 +71,8 @@ class Embedding(Ordination):
         How it was made: the kind of data, its metric, and more.
     estimated_from
         None if the scores are exact. If they are estimates, the number of sources behind them.
+    plan
+        The stages that the fit ran, each with its steps and the reason for it.
     history
         Estimates of the loss at even intervals over the run; of the best run, if there were several starts.
 

@@ -215,8 +215,8 @@ def embed(
         For `neighbors`, how many of each point's nearest to keep; 15 by default. A graph keeps its links,
         unless it is complete.
     near
-        For `distortion`, from 0 to 1: how much to attend to near pairs. 0 minimises the plain mean, and the
-        default, 0.3, gives up little of that.
+        For `stress`, `distortion` or a loss of your own, from 0 to 1: how much to attend to near pairs.
+        0 minimises the plain mean. That is the default, but for `distortion`, whose 0.3 gives up little.
     restarts
         How many starts to run, side by side. The best is kept, and its `verdict` says how many agreed. By
         default one; but from 2 to 32 for `nonmetric`, unless there is an `init` or a `checkpoint`.

@@ -23,7 +23,7 @@ from .data.dataset import Dataset
 from .data.generators import barabasi_albert, erdos_renyi, gaussian_distances
 from .errors import DivergenceError
 from .fit._losses.registry import LOSSES
-from .fit._solve import warm_up
+from .fit._solve import warm_up, warm_up_the_loop
 from .fit.paper import PaperRecipe
 from .geometry._spaces.registry import GEOMETRIES, USUAL
 from .recipes import embed
@@ -165,7 +165,9 @@ def reproduce(
         options = {"trials": 2, "effort": 0.002} if quick else {"trials": 20, "effort": 1}
     fits = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     settings = {"part": part, "quick": bool(quick)}
-    rows, resumed = run_batch(_search if is_recipe else _fit, options, fits, settings, where, warm_up)
+    rows, resumed = run_batch(
+        _search if is_recipe else _fit, options, fits, settings, where, warm_up_the_loop
+    )
     table = tabulate(
         [row | {"value": row.get("value")} for row in (_each_trial(rows) if is_recipe else rows)],
         where.output,

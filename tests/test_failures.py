@@ -199,8 +199,15 @@ def test_a_signal_leaves_a_last_checkpoint(stop, edges, tmp_path):
 
 
 def test_a_damaged_or_full_cache_only_costs_time(write, tmp_path):
-    source = "from hilbert_nbdev._base.jit import compiled\n@compiled\ndef twice(x):\n    return 2 * x\n"
-    script = write(source + "print(twice(21), sum(twice.stats.cache_hits.values()))", "script.py")
+    source = """
+from hilbert_nbdev._base.jit import compiled
+def twice(x):
+    return 2 * x
+twice.__module__ = "hilbert_nbdev"  # only its own functions are kept
+twice = compiled(twice)
+print(twice(21), sum(twice.stats.cache_hits.values()))
+"""
+    script = write(source, "script.py")
     options = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}}
 
     def full():

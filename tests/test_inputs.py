@@ -79,8 +79,9 @@ def test_shortest_paths_agree_with_networkx(n, degree, directed, lengths):
 def test_one_point_two_points_and_identical_points(geometry, loss):
     assert hb.embed([[0]], geometry, 1, loss).pairwise().tolist() == [[0]]
     limit = 0.2 if loss == "neighbors" else 2e-3  # which is 0 only with strangers infinitely far
-    for matrix in ([[0, 3], [3, 0]], np.zeros((3, 3)), [[0, 0, 2], [0, 0, 2], [2, 2, 0]]):
+    for matrix in ([[0, 3], [3, 0]], [[0, 0, 2], [0, 0, 2], [2, 2, 0]]):
         assert hb.embed(matrix, geometry, 2, loss, effort=0.3).scores[loss] < limit
+    assert not hb.embed(np.zeros((3, 3)), geometry, 2, loss, effort=0.3).pairwise().any()
 
 
 @pytest.mark.parametrize("loss", [name for name in LOSSES if name != "nonmetric"])

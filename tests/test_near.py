@@ -148,7 +148,7 @@ def test_either_stage_resumes_to_the_same_digits(tmp_path, data, share):
     ("options", "message"),
     [
         *(({"loss": "distortion", "near": bad}, "from 0 to 1") for bad in (-0.1, 2, np.nan, "0.5", True)),
-        ({"near": 0.5}, "only to loss='distortion'"),
+        ({"loss": "kl", "near": 0.5}, "only to stress, distortion"),
     ],
 )
 @pytest.mark.parametrize("call", [hb.embed, hb.compare])

@@ -36,6 +36,13 @@ def test_planted_points_are_found(geometry, dim):
     assert sum(fit.scores["distortion"] < 0.005 for fit in fits) >= 7
 
 
+@pytest.mark.parametrize("radii", [(1, 1), (1, 3)], ids=str)
+def test_two_planted_spheres_are_found(radii):
+    name = "sphere:2 x sphere:2"
+    fits = (hb.embed(planted(name, n=120, seed=seed, scales=radii), name, seed=seed) for seed in range(8))
+    assert sum(fit.scores["distortion"] < 0.005 for fit in fits) >= 7
+
+
 @pytest.fixture(scope="module")
 def mixed():
     return hb.embed(3 * planted(MIXED), hb.product(("hyperboloid", 2), ("sphere", 2)))

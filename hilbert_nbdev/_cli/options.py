@@ -79,7 +79,7 @@ def _add_input(command: argparse.ArgumentParser) -> Any:
     _add_file(command)
     add = command.add_argument_group("fit").add_argument
     add("--loss", help=f"{_listed(LossName)} (default: stress, or kl for similarities)")
-    add("--near", type=float, help="for distortion: from 0 to 1, how much to attend to near pairs")
+    add("--near", type=float, help="for stress or distortion: from 0 to 1, how much near pairs count")
     add("--n-neighbors", type=int, metavar="K", help="for neighbors on a table: how many each point has")
     add("--effort", type=float, help="multiplies the number of steps (default: 1)")
     add("--restarts", type=int, metavar="N", help="how many starts (default: 1, or 2 to 32 for nonmetric)")

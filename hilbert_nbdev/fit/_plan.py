@@ -44,6 +44,7 @@ from hilbert_nbdev.fit._settings import (
     PAIR_STEPS_UP_TO_POINTS,
     PIECE_EFFORT,
     PRUNES_FROM_DIM,
+    ROOMIER_EFFORT,
     RUGGED_POINTS,
     SMOOTH_WITHOUT_SPARES,
     SPARES_UP_TO_DIM,
@@ -135,6 +136,25 @@ def descents(
 def _unless_sweeps_won(run: Run) -> bool:
     return run.cold_scales is None and not run.monitor.stopped
 
+# %% ../../nbs/fit/plan.ipynb #a4511b9b
+def _roomier_space(problem: Problem, wider: Problem, schedule: Schedule, solver: Solver) -> Planned:
+    stages = list(descents(wider, schedule.effort * ROOMIER_EFFORT, solver))
+
+    def action(run: Run) -> None:
+        run.start = flattened(problem, wider, Run(wider, Schedule(schedule.seed), solver).follow(stages))
+
+    reason = f"Points on a sphere tangle easily, so a fit in {wider.geometry.name} gives a start."
+    return Planned("roomier space", reason, action, _total(stages), _unless_sweeps_won)
+
+
+def _from_each_start(
+    problem: Problem, schedule: Schedule, solver: Solver, warm: bool, cold: bool, may_prune: bool = True
+) -> Iterator[Planned]:
+    if not (warm or problem.scale) and (wider := roomier(problem)):
+        yield _roomier_space(problem, wider, schedule, solver)
+        yield from descents(problem, schedule.effort * ROOMIER_EFFORT, solver, warm=True, cold=False)
+    yield from descents(problem, schedule.effort, solver, warm, cold, may_prune)
+
 # %% ../../nbs/fit/plan.ipynb #54e8c62f
 def _trial(sweeper: Sweeper, problem: Problem, schedule: Schedule, solver: Solver) -> Planned:
     little = min(1, schedule.effort) * TRIAL_EFFORT
@@ -164,7 +184,7 @@ def _with_sweeps(
         yield _sweeps(
             sweeper, effort, is_cold=True, reason="From noise, with capped steps and near partners."
         )
-    yield from descents(problem, effort, solver, warm, cold, may_prune=not has_many_scales)
+    yield from _from_each_start(problem, schedule, solver, warm, cold, may_prune=not has_many_scales)
     if warm:
         reason = "The given start is kept if no descent has beaten it."
         yield Planned("better start", reason, partial(keep_better_start, sweeper), when=_always)
@@ -205,17 +225,6 @@ def _shortest_paths(problem: Problem, completion: Source, schedule: Schedule, so
 
     reason = "Most pairs are unknown, so a fit to the paths through the known ones gives the start."
     return Planned("shortest paths", reason, action, _total(stages))
-
-
-def _roomier_space(problem: Problem, wider: Problem, schedule: Schedule, solver: Solver) -> Planned:
-    own = Schedule(schedule.seed, schedule.effort * START_EFFORT)
-    stages = one_start_stages(wider, own, solver)
-
-    def action(run: Run) -> None:
-        run.start = flattened(problem, wider, Run(wider, own, solver).follow(stages))
-
-    reason = f"Points on a circle cannot pass each other, so a fit in {wider.geometry.name} gives the start."
-    return Planned("roomier space", reason, action, _total(stages))
 
 # %% ../../nbs/fit/plan.ipynb #20d0f6c8
 def _mending(
@@ -266,11 +275,8 @@ def _placing(problem: Problem, schedule: Schedule, solver: Solver) -> Iterator[P
     if cold and problem.completion:
         yield _shortest_paths(problem, problem.completion, schedule, solver)
         warm, cold = True, problem.mean_target >= LOCAL_PAIRS
-    if not (warm or problem.scale) and (wider := roomier(problem)):
-        yield _roomier_space(problem, wider, schedule, solver)
-        warm = True
     if problem.near is None or is_listed(problem):
-        yield from descents(problem, schedule.effort, solver, warm, cold)
+        yield from _from_each_start(problem, schedule, solver, warm, cold)
     else:
         yield from _with_sweeps(problem, schedule, solver, warm, cold)
     yield from _finishing(problem, schedule, solver, warm)

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['STORED_ROWS', 'MOST_FOR_GAPS', 'STREAMED_ROWS', 'STREAMED_AT_POINTS', 'PAIR_STEPS', 'PAIR_STEPS_UP_TO_POINTS',
            'THRIFT', 'COLD_SWEEPS', 'WARM_SHARE', 'TORCH_SWEEP_SHARE', 'HIERARCHY_STEPS', 'START_EFFORT',
-           'PIECE_EFFORT', 'LEAST_PIECE_EFFORT', 'COMPILED_ROWS', 'TORCH_ROWS', 'ROUND_ROWS', 'LISTED_PAIRS',
-           'RANKED_PAIRS', 'LEAST_RANKED_PAIRS', 'FEW_POINTS', 'TINY_PIECES', 'RUGGED_POINTS', 'SPARES_UP_TO_DIM',
-           'MANY_SPARES_FROM_EFFORT', 'SMOOTH_WITHOUT_SPARES', 'PRUNES_FROM_DIM', 'FIRST_STAGE', 'WIDE_SHARE',
-           'LOCAL_PAIRS', 'LIGHT_POINTS', 'LIGHT_RANKED_POINTS', 'CURVATURE_TRIALS', 'DEFAULT_NEAR', 'NEAR_STEPS',
-           'FAR_STEPS', 'MANY_SCALES', 'TRIAL_FROM_POINTS', 'TRIAL_FROM_DIM', 'TRIAL_EFFORT', 'TRIAL_MARGIN',
-           'CURVED_TRIAL_MARGIN', 'MOMENTUM', 'FORGETTING', 'FIRST_TEMPERATURE', 'HUBER', 'FADE', 'SCALE_RATE',
-           'SCALE_BETAS', 'COLD', 'WARM', 'FLATTEST_SCALE', 'WIDEST_SPAN', 'STEP', 'Step', 'Steps', 'new_steps',
-           'Situation', 'Tuning', 'between', 'near_weight', 'schedule_at']
+           'ROOMIER_EFFORT', 'PIECE_EFFORT', 'LEAST_PIECE_EFFORT', 'COMPILED_ROWS', 'TORCH_ROWS', 'ROUND_ROWS',
+           'LISTED_PAIRS', 'RANKED_PAIRS', 'LEAST_RANKED_PAIRS', 'FEW_POINTS', 'TINY_PIECES', 'RUGGED_POINTS',
+           'SPARES_UP_TO_DIM', 'MANY_SPARES_FROM_EFFORT', 'SMOOTH_WITHOUT_SPARES', 'PRUNES_FROM_DIM', 'FIRST_STAGE',
+           'WIDE_SHARE', 'LOCAL_PAIRS', 'LIGHT_POINTS', 'LIGHT_RANKED_POINTS', 'CURVATURE_TRIALS', 'DEFAULT_NEAR',
+           'NEAR_STEPS', 'FAR_STEPS', 'MANY_SCALES', 'TRIAL_FROM_POINTS', 'TRIAL_FROM_DIM', 'TRIAL_EFFORT',
+           'TRIAL_MARGIN', 'CURVED_TRIAL_MARGIN', 'MOMENTUM', 'FORGETTING', 'FIRST_TEMPERATURE', 'HUBER', 'FADE',
+           'SCALE_RATE', 'SCALE_BETAS', 'COLD', 'WARM', 'FLATTEST_SCALE', 'WIDEST_SPAN', 'STEP', 'Step', 'Steps',
+           'new_steps', 'Situation', 'Tuning', 'between', 'near_weight', 'schedule_at']
 
 # %% ../../nbs/fit/settings.ipynb #cf15662a
 from typing import Annotated, Any, NamedTuple, TypeAlias
@@ -37,7 +37,8 @@ COLD_SWEEPS = 6000  # up to 10,000 points, and falling as 1/√n beyond
 WARM_SHARE = 1 / 3  # of those, for sweeps that only refine
 TORCH_SWEEP_SHARE = 0.1  # as a sweep of torch is slow
 HIERARCHY_STEPS = 1000
-START_EFFORT = 1 / 2  # for an easier problem that only gives the start
+START_EFFORT = 1 / 2  # for a fit to shortest paths that only gives the start
+ROOMIER_EFFORT = 1 / 4  # for a fit in a roomier space, and for the descent from it
 PIECE_EFFORT, LEAST_PIECE_EFFORT = 1 / 4, 0.1  # for small pieces that are fitted again
 
 # What a step sees.

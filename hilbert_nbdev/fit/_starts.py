@@ -67,7 +67,7 @@ def start_from_format_1(header: dict[str, Any], arrays: dict[str, Any], problem:
 
 # %% ../../nbs/fit/starts.ipynb #d2bc842f
 def _is_tight(factor: Factor) -> bool:
-    return factor.space.diameter < np.inf and factor.dim == 1
+    return factor.space.diameter < np.inf
 
 
 def roomier(problem: Problem) -> Problem | None:

@@ -20,7 +20,7 @@ from ._batches import Batches, WholeRows
 from ._compiled.sweeps import Near, Sweeps
 from ._problem import Model, State
 from ._settings import FLATTEST_SCALE, MOMENTUM, SCALE_BETAS, Step, Steps, new_steps
-from ..geometry._arrays import Integers, length
+from ..geometry._arrays import Floats, Integers, length
 from ..geometry._spaces.probing import usable_device
 from ..geometry._spaces.products import own_part
 from ..geometry._spaces.registry import Space
@@ -129,11 +129,17 @@ class TorchEngine:
         self.model, self.batches, self._device = model, batches, usable_device(device)
         self._feed = _Feed(self._device)
         self._landmarks: list[Tensor] = []
-        if (coords := model.landmarks) is not None:
-            own = [own_part(factor, coords)[0] for factor in model.geometry.factors] or [coords]
-            self._landmarks = [torch.tensor(each, device=self._device) for each in own]
+
+    def _landmarks_by_factor(self, coords: Floats, scale: float) -> Iterator[Tensor]:
+        "A flat factor has no scale of its own, so its coordinates are brought into the solver's unit."
+        geometry = self.model.geometry
+        parts = [(each.space, own_part(each, coords)[0]) for each in geometry.factors]
+        for space, own in parts or [(geometry, coords)]:
+            yield torch.tensor(own if space.has_scale else scale * own, device=self._device)
 
     def load(self, state: State) -> None:
+        if self.model.landmarks is not None and not self._landmarks:
+            self._landmarks = list(self._landmarks_by_factor(self.model.landmarks, state.scales[0]))
         dtype = torch.float64 if self._landmarks else torch.float32
         self.parameters, self.curvature = (
             torch.tensor(value, dtype=dtype, device=self._device, requires_grad=True)

@@ -284,7 +284,8 @@ class BatchEngine(CompiledEngine):
 
     def _work(self, shard: int, batch: Batch, lines: int = 1) -> Work:
         runs, stride = batch.partners.shape[1] // WIDTH, self.tables.places.shape[1]
-        if (key := (shard, runs, stride)) not in self._works:
+        key = (shard, runs, self.cloud.parameters.shape[1])  # spare coordinates need more room
+        if key not in self._works:
             anchors = runs if batch.is_paired else 1
             self._works[key] = new_work(self.task.factors[0], stride, runs, anchors, runs, lines)
         return self._works[key]
