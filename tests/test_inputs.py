@@ -74,6 +74,7 @@ def test_shortest_paths_agree_with_networkx(n, degree, directed, lengths):
     assert np.array_equal(hb.Dataset(graph).distances(), expected)
 
 
+@pytest.mark.filterwarnings("ignore:1 point.s. have no nearest neighbours")
 @pytest.mark.parametrize("geometry", GEOMETRIES)
 @pytest.mark.parametrize("loss", [name for name in LOSSES if name != "nonmetric"])
 def test_one_point_two_points_and_identical_points(geometry, loss):

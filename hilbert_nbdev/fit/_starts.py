@@ -51,6 +51,8 @@ def start_from_labels(
 
 # %% ../../nbs/fit/starts.ipynb #65eb27a0
 def start_from_format_1(header: dict[str, Any], arrays: dict[str, Any], problem: Problem) -> Solution:
+    if not header.get("completed"):  # then its unit was the mean of the known distances
+        problem = replace(problem, completion=None)
     if stage := header.get("sweeps"):
         parameters = arrays["points"]
         scales = stage["scale"] * np.array(stage.get("ratios") or [1.0]) / problem.unit
