@@ -70,10 +70,21 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
 ON_COMPILING: list[Callable[[], object]] = []
 
 
+class _OptimisedOnce(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
 class _Announced(Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
         for announce in ON_COMPILING[:1]:
             announce()
+        self.state.library = _OptimisedOnce(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        self.state.library.enable_object_caching()
         return super().define_pipelines()
 
 # %% ../../nbs/base/jit.ipynb #dc70757e
@@ -106,10 +117,7 @@ def compiled(function: Function, **options: Any) -> Function:
     return cast(Function, dispatcher)
 
 # %% ../../nbs/base/jit.ipynb #799bb503
-class _ForCallersOnly(JITCodeLibrary):  # type: ignore[misc]
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
+class _ForCallersOnly(_OptimisedOnce):
     def _optimize_final_module(self) -> None:
         self._shared_module = self._final_module.clone()
         for module, linkage in (

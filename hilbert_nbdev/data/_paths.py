@@ -34,15 +34,18 @@ def _search(
             size = 0
             for node in range(len(seen)):
                 frontier[size], size = node, size + (arriving[node] != 0)
-        for node in frontier[:size]:
+        for place in range(size):
+            node = frontier[place]
             arrived[node], arriving[node] = arriving[node], 0
             seen[node] |= arrived[node]
             bits = arrived[node]
             while bits:
                 rows[trailing_zeros(bits), node] = depth * length
                 bits &= bits - 1
-        for node in frontier[:size]:
-            for neighbour in ends[starts[node] : starts[node + 1]]:
+        for place in range(size):
+            node = frontier[place]
+            for edge in range(starts[node], starts[node + 1]):
+                neighbour = ends[edge]
                 new = arrived[node] & ~seen[neighbour]
                 if new:
                     if not arriving[neighbour]:

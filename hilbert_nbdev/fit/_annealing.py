@@ -131,4 +131,7 @@ def descend(descent: Descent, steps: int, run: Run) -> None:
             break
 
     state = _narrowed(engine.state(), width, descent.prunes)
+    if run.done == run.planned:  # scoring can use its memory
+        del engine
+        run.drop_engine()
     _keep_if_better(run, as_solution(problem, state, history, centred=not (descent.is_warm or problem.fixed)))

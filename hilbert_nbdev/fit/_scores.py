@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._base.jit import compiled, inlined
+from .._base.jit import compiled
 from ..data._sources.source import NEAREST, Access, Block, Source, row_slices
 from ._losses.loss import Reads
 from ._losses.registry import LOSSES
@@ -34,61 +34,47 @@ def average_precision(distances: Floats, neighbours: Array) -> float:
     return float(precisions.sum()) / len(radii)
 
 # %% ../../nbs/fit/scores.ipynb #876e5b44
-@inlined
-def _tenth(values: Floats, usable: Floats, own: int, floor: float, kept: Floats) -> tuple[float, int]:
-    "The tenth smallest above `floor`, or the last if there are fewer, and how many that makes."
-    for place in range(NEAREST):
-        kept[place] = np.inf
-    count, limit = 0, np.inf
-    for at in range(len(values)):
-        if values[at] < limit and values[at] > floor and usable[at] > 0 and at != own:
-            count += count < NEAREST
-            place = NEAREST - 1
-            while place and kept[place - 1] > values[at]:
-                kept[place] = kept[place - 1]
-                place -= 1
-            kept[place] = values[at]
-            limit = kept[NEAREST - 1]
-    return kept[count - 1 if count else 0], count
-
-# %% ../../nbs/fit/scores.ipynb #e5cf14de
-_ROUNDING = 1 + 1e-12
-_ERRORS, _HITS = range(2)  # the two scores
-_INSIDE, _TIED = range(2)  # the two kinds of point
-
-
 @compiled
-def _tally(
-    fitted: Floats,
-    targets: Floats,
-    weights: Floats,
-    starts: Integers,
-    own: Integers,
-    sums: Floats,
-    counts: Floats,
-    places: Integers,
-    kept: Floats,
+def _mark_smallest(
+    values: Floats, usable: Floats, starts: Integers, own: Integers, floor: float, kept: Floats, marks: Array
 ) -> None:
-    "`sums` and `counts` are by row, score and kind of point."
+    "Fill each row of `kept`, which holds inf, with the smallest values above `floor`. Mark all that got in."
     for row in range(len(own)):
-        part = slice(starts[row], starts[row + 1])
-        modelled, true, usable = fitted[part], targets[part], weights[part]
-        near, places[row, _ERRORS] = _tenth(true, usable, own[row], 0.0, kept)
-        found, places[row, _HITS] = _tenth(modelled, usable, own[row], -np.inf, kept)
-        radius, _ = _tenth(true, usable, own[row], -np.inf, kept)
-        for at in range(len(true)):
-            if (true[at] <= near or modelled[at] <= found) and usable[at] > 0 and at != own[row]:
-                if 0 < true[at] <= near:
-                    kind = _TIED if true[at] == near else _INSIDE
-                    sums[row, _ERRORS, kind] += abs(modelled[at] / true[at] - 1)
-                    counts[row, _ERRORS, kind] += 1
-                if modelled[at] <= found:
-                    kind = _TIED if modelled[at] == found else _INSIDE
-                    sums[row, _HITS, kind] += true[at] <= _ROUNDING * radius
-                    counts[row, _HITS, kind] += 1
+        limit, itself = np.inf, starts[row] + own[row]
+        for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            if values[at] <= limit and values[at] > floor and usable[at] > 0 and at != itself:
+                place = NEAREST - 1
+                while place and kept[row, place - 1] > values[at]:
+                    kept[row, place] = kept[row, place - 1]
+                    place -= 1
+                kept[row, place], marks[at] = values[at], True
+                limit = kept[row, NEAREST - 1]
 
 # %% ../../nbs/fit/scores.ipynb #fdcd71a3
 NEAR_SCORES = ("near_distortion", "recall")
+_ROUNDING = 1 + 1e-12
+
+
+class _Nearest:
+    "Each row's ten smallest `values` above `floor`, and all that tie with the last of them."
+
+    def __init__(self, values: Floats, usable: Floats, starts: Integers, own: Integers, floor: float) -> None:
+        kept, marks = np.full((len(own), NEAREST), np.inf), np.zeros(len(values), bool)
+        _mark_smallest(values, usable, starts, own, floor, kept, marks)
+        self.limits = np.where(np.isfinite(kept), kept, -np.inf).max(1)
+        self._places = np.isfinite(kept).sum(1)
+        cells = np.flatnonzero(marks)
+        rows = starts.searchsorted(cells, "right") - 1
+        stays = values[cells] <= self.limits[rows]
+        self.rows, self.cells = rows[stays], cells[stays]
+        self._is_tied = values[self.cells] == self.limits[self.rows]
+
+    def totals(self, scores: Array) -> tuple[float, int]:
+        "From a score for each of the `cells`: the sum of the rows' means, and the number of rows with one."
+        rows, places, is_tied = self.rows, self._places, self._is_tied
+        inside, tied = (np.bincount(rows[which], minlength=len(places)) for which in (~is_tied, is_tied))
+        shares = np.where(is_tied, (places - inside)[rows] / tied[rows], 1)
+        return float((shares * scores / places[rows]).sum()), int(np.count_nonzero(places))
 
 
 def near_totals(fitted: Floats, block: Block, n: int) -> Floats:
@@ -99,12 +85,13 @@ def near_totals(fitted: Floats, block: Block, n: int) -> Floats:
     else:
         starts = np.r_[np.flatnonzero(np.diff(points, prepend=-1)), len(points)]
         own = np.full(len(starts) - 1, -1)
-    fitted, targets, weights = (np.require(each, float, ("C", "W")).ravel() for each in (fitted, *block[1:3]))
-    (sums, counts), places = np.zeros((2, len(own), 2, 2)), np.zeros((len(own), 2), np.int64)
-    _tally(fitted, targets, weights, starts, own, sums, counts, places, np.empty(NEAREST))
-    share_of_tied = (places - counts[..., _INSIDE]) / counts[..., _TIED].clip(1)
-    by_row = (sums[..., _INSIDE] + share_of_tied * sums[..., _TIED]) / places.clip(1)
-    return np.column_stack([by_row.sum(0), (places > 0).sum(0)])
+    fitted, true, weights = (np.require(each, float, ("C", "W")).ravel() for each in (fitted, *block[1:3]))
+    radii = _ROUNDING * _Nearest(true, weights, starts, own, floor=-np.inf).limits
+    near = _Nearest(true, weights, starts, own, floor=0.0)
+    errors = near.totals(abs(fitted[near.cells] / true[near.cells] - 1))
+    found = _Nearest(fitted, weights, starts, own, floor=-np.inf)
+    hits = found.totals(true[found.cells] <= radii[found.rows])
+    return np.array([errors, hits])
 
 # %% ../../nbs/fit/scores.ipynb #52320e79
 def _precisions(

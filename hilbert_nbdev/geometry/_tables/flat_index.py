@@ -6,6 +6,9 @@
 __all__ = ['FlatIndex', 'nearest']
 
 # %% ../../../nbs/geometry/tables/flat_index.ipynb #d73f1c60
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 
 from ..._base.jit import compiled
@@ -14,9 +17,7 @@ from .._spaces.products import own_part, sized_like
 from .._spaces.registry import Space
 from .blocks import by_blocks
 from hilbert_nbdev.geometry._tables.formulas import (
-    EUCLIDEAN,
     HYPERBOLOID,
-    L1,
     SUMS,
     formula_of,
     from_extremes,
@@ -29,32 +30,33 @@ from hilbert_nbdev.geometry._tables.formulas import (
 _BLOCK = 1024
 
 # %% ../../../nbs/geometry/tables/flat_index.ipynb #538d4aee
-@compiled
-def _measure(kernel: int, points: Floats, block: Floats, start: int, table: Floats, low: Floats) -> None:
-    "Fill the table's columns from `start` on. For the hyperboloid, with the sinh of half the distance."
-    width, is_sum = min(block.shape[1], table.shape[1] - start), kernel in SUMS
-    for row in range(len(points)):
-        high = table[row, start : start + width]
-        for v in range(width):
-            high[v], low[v] = 0 if is_sum else -np.inf, np.inf
-        for c in range(len(block) - (kernel == HYPERBOLOID)):
-            x, y = points[row, c], block[c]
-            if kernel == L1:
-                for v in range(width):
-                    high[v] = summed(L1, high[v], x - y[v])
-            elif is_sum:
-                for v in range(width):
-                    high[v] = summed(EUCLIDEAN, high[v], x - y[v])
-            else:
-                for v in range(width):
-                    high[v], low[v] = widened(high[v], low[v], x - y[v])
-        height, heights = points[row, -1], block[-1]
-        if not is_sum:
+@cache
+def _measuring(kernel: int) -> Callable[..., None]:
+    "Each formula gets a loop of its own, so that a fit waits only for the one that it needs."
+    is_sum, has_height = kernel in SUMS, kernel == HYPERBOLOID
+
+    @compiled
+    def measure(points: Floats, block: Floats, start: int, table: Floats, low: Floats) -> None:
+        "Fill the table's columns from `start` on. For the hyperboloid, with the sinh of half the distance."
+        width = block.shape[1]
+        for row in range(len(points)):
+            high = table[row, start:]
             for v in range(width):
-                high[v] = from_extremes(kernel, high[v], low[v])
-        elif kernel != L1:
+                high[v], low[v] = 0.0 if is_sum else -np.inf, np.inf
+            for c in range(len(block) - has_height):
+                x = points[row, c]
+                for v in range(width):
+                    if is_sum:
+                        high[v] = summed(kernel, high[v], x - block[c, v])
+                    else:
+                        high[v], low[v] = widened(high[v], low[v], x - block[c, v])
             for v in range(width):
-                high[v] = from_sum(kernel, high[v], height * heights[v])
+                if is_sum:
+                    high[v] = from_sum(kernel, high[v], points[row, -1] * block[-1, v])
+                else:
+                    high[v] = from_extremes(kernel, high[v], low[v])
+
+    return measure
 
 # %% ../../../nbs/geometry/tables/flat_index.ipynb #97564a3b
 class FlatIndex:
@@ -82,7 +84,7 @@ class FlatIndex:
         table, low = np.empty((len(points), len(self._coords))), np.empty(_BLOCK)
         points = np.array(geometry.prepare(points), order="C")
         for number, block in enumerate(self._blocks):
-            _measure(kernel, points, block, number * _BLOCK, table, low)
+            _measuring(kernel)(points, block, number * _BLOCK, table, low)
         scale_in_place(kernel, table, self._scale)
         return table
 
