@@ -2542,6 +2542,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                        'hilbert_nbdev/fit/_losses/softmax.py'),
                                                    'hilbert_nbdev.fit._losses.softmax._compiled': ( 'fit/losses/softmax.html#_compiled',
                                                                                                     'hilbert_nbdev/fit/_losses/softmax.py'),
+                                                   'hilbert_nbdev.fit._losses.softmax._log_total': ( 'fit/losses/softmax.html#_log_total',
+                                                                                                     'hilbert_nbdev/fit/_losses/softmax.py'),
                                                    'hilbert_nbdev.fit._losses.softmax._lowest': ( 'fit/losses/softmax.html#_lowest',
                                                                                                   'hilbert_nbdev/fit/_losses/softmax.py'),
                                                    'hilbert_nbdev.fit._losses.softmax._masses': ( 'fit/losses/softmax.html#_masses',

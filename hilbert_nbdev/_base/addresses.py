@@ -33,7 +33,7 @@ def _annotated_types(owner: Any) -> list[Any]:
     return [_numba_type(each) for each in get_type_hints(owner, include_extras=True).values()]
 
 
-def record(apart: bool = False, **fields: type) -> np.dtype[np.record]:
+def record(apart: bool = False, **fields: type) -> np.dtype[Any]:
     "Records that different threads write to should lie a cache line `apart`."
     layout: Any = {
         "names": list(fields),
@@ -50,7 +50,7 @@ def _converted(context: Any, builder: Any, value: Any, given: Any, wanted: Any) 
     return context.make_tuple(builder, wanted, [_converted(context, builder, *each) for each in fields])
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def following(_: Any, record: Any, count: Any) -> Any:
     "The record that lies `count` places further on in its array."
     return record(record, types.intp), lambda context, builder, _, values: builder.gep(values[0], [values[1]])

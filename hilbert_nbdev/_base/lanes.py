@@ -199,7 +199,7 @@ skipped = intrinsic(lambda _, runs, count: (_RUNS(runs, types.intp), _skip))
 start_of = intrinsic(lambda _, array, index: (_RUNS(array, types.intp), _emit_start))
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def seen_as(_: Any, runs: Any, dtype: Any) -> Any:
     "The same memory, as numbers of another type."
     kind = types.CPointer(dtype.dtype)

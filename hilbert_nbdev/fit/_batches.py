@@ -121,7 +121,7 @@ _SHARED_FROM = 16_384  # pairs in a step; fewer are not worth waking a thread
 
 def dealt(column: Array, hands: int, width: int, dtype: type) -> Array:
     "An array of the shape (hands, lines, width)."
-    filled = np.zeros(len(column) + -len(column) % (hands * width), dtype)
+    filled: Array = np.zeros(len(column) + -len(column) % (hands * width), dtype)
     filled[: len(column)] = column
     return np.ascontiguousarray(filled.reshape(-1, hands).T).reshape(hands, -1, width)
 

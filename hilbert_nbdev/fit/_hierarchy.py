@@ -62,13 +62,14 @@ def _visit(
     hard = sampling.hard
     multipliers = sampling.multipliers
     batch = relatives.batch
+    start: Any = np.int64(0)  # a plain 0 would have the step compiled once more
     for t in range(task.chunks[shard].start, task.chunks[shard].stop):
         first, stop = t * WIDTH, min((t + 1) * WIDTH, len(hard))
         draw_negatives(ancestry, first + WIDTH // 2, sampling.near, relatives)
         for node in range(first, stop):
             take_ancestors(ancestry, node, multipliers[node], relatives, node - first)
             weigh_negatives(ancestry, node, hard[node], sampling.negative_weight, relatives, node - first)
-        differentiate(task, shard, tables, batch, np.int64(0), stop - first, work, sums, step)
+        differentiate(task, shard, tables, batch, start, stop - first, work, sums, step)
         for node in range(first, stop):
             gaps, weights = start_of(work.distances, node - first), start_of(batch.weights, node - first)
             multipliers[node] = next_multiplier(multipliers[node], gaps, weights)

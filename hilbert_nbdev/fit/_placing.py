@@ -129,7 +129,7 @@ class Placer:
     def _losses(self, tries: Floats, sides: list[Links]) -> Floats:
         sums = np.zeros(len(tries))
         for way, side in enumerate(sides):
-            old, targets, weights = (each[: _JUDGED_LINKS // len(sides)] for each in side)
+            old, targets, weights = Links._make(each[: _JUDGED_LINKS // len(sides)] for each in side)
             # With each coordinate contiguous, NumPy's maxima over coordinates run across the points.
             ends = (np.asfortranarray(tries)[:, None], np.asfortranarray(self._coords[old]))
             fitted = self._scale * self._geometry.distance(*(ends[::-1] if way else ends))

@@ -127,7 +127,8 @@ def _totals(problem: Problem, solution: Solution, blocks: Iterable[Block] | None
     near, graph = () if problem.source.are_probabilities else NEAR_SCORES, problem.source.graph
     totals = {name: np.zeros(2) for name in (*losses, *near, "map")}
     for fitted, block in modelled(problem, solution, True, blocks):
-        for (name, loss), some in product(losses.items(), row_slices(*fitted.shape)):  # to fit the cache
+        slices = row_slices(len(fitted), fitted.shape[1], least=1)  # to fit the cache
+        for (name, loss), some in product(losses.items(), slices):
             totals[name] += [
                 part.sum() for part in loss.rows(fitted[some], block.targets[some], block.weights[some])
             ]

@@ -24,7 +24,7 @@ _FORMAT = 2
 
 def _read_header(line: bytes) -> Record:
     header = json.loads(line)
-    settings = dict(header["settings"])
+    settings: Record = dict(header["settings"])
     if header["journal"] == 1 and "holdout" in settings:
         settings = {"sampled": False, "solver": "auto"} | settings
         if "near" in settings:

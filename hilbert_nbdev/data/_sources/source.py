@@ -61,9 +61,9 @@ class Batch(NamedTuple):
     two_way: bool = False  # odd lines measure the distances to their anchors
 
 
-def row_slices(n: int, width: int, cells: int = 2**16) -> list[slice]:
+def row_slices(n: int, width: int, cells: int = 2**16, least: int = 8) -> list[slice]:
     "`n` rows of this `width`, in slices of about so many `cells`."
-    height = max(8, cells // width)
+    height = max(least, cells // width)
     return [slice(row, row + height) for row in range(0, n, height)]
 
 # %% ../../../nbs/data/sources/source.ipynb #d82791c1

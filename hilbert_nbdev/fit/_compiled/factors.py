@@ -72,7 +72,7 @@ class Pairs(NamedTuple):
     slopes: Runs
     widths: Runs  # what the temperature is a share of: usually the distances
     room: Runs
-    count: int  # of tiles
+    count: int  # type: ignore[assignment]  # of tiles
     left_stride: int  # the runs from one tile to the next; 0 if there is only one
     stride: int
     direction: float
@@ -83,7 +83,7 @@ class Tiles(NamedTuple):
     parameters: Runs
     tiles: Runs
     gradients: Runs
-    count: int
+    count: int  # type: ignore[assignment]
     parameter_stride: int
     stride: int
 

@@ -7,7 +7,7 @@ __all__ = ['CHUNK_TILES', 'chunk_count', 'take_steps', 'RowEngine']
 
 # %% ../../../nbs/fit/compiled/rows.ipynb #e09d8d4a
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -160,7 +160,7 @@ def take_steps(
     counters: Counters,
     share: tuple[int, int],
 ) -> None:
-    turn = np.int64(0)
+    turn: Any = np.int64(0)
     for at in range(len(steps)):
         for phase in range(4):
             if phase == _SUM and not shared.join:
@@ -214,5 +214,6 @@ class RowEngine(CompiledEngine):
         length = 1 + 10**9 // (WIDTH * self.cloud.parameters.size)
         for own, held in self.batches.rounds(picks):
             for first in range(0, len(held), length):
-                self.take(*(each[first : first + length] for each in (steps[own], picks[own], held)))
+                part = slice(first, first + length)
+                self.take(steps[own][part], picks[own][part], held[part])
         return self._mean_loss()

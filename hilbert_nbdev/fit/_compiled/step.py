@@ -61,12 +61,15 @@ def new_work(
 ) -> Work:
     "For lines of so many `runs`, with room to gather so many tiles of `anchors` and of `partners`."
     return Work(
-        *aligned_zeros(2, anchors, stride, WIDTH),
-        *aligned_zeros(2, partners, stride, WIDTH),
-        aligned_zeros(lines, runs * WIDTH),
-        *aligned_zeros(2, runs, WIDTH),
-        room_for(factors, runs),
-        aligned_zeros(ROOM * runs, WIDTH),
+        anchors=aligned_zeros(anchors, stride, WIDTH),
+        anchor_gradients=aligned_zeros(anchors, stride, WIDTH),
+        partners=aligned_zeros(partners, stride, WIDTH),
+        partner_gradients=aligned_zeros(partners, stride, WIDTH),
+        distances=aligned_zeros(lines, runs * WIDTH),
+        by_products=aligned_zeros(runs, WIDTH),
+        slopes=aligned_zeros(runs, WIDTH),
+        factor_room=room_for(factors, runs),
+        loss_room=aligned_zeros(ROOM * runs, WIDTH),
     )
 
 

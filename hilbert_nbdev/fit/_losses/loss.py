@@ -119,7 +119,7 @@ class Row(NamedTuple):
     slopes: Runs  # to be written
     sums: Runs  # two runs, to which the loss and its count are added
     room: Runs
-    count: int  # of runs
+    count: int  # type: ignore[assignment]  # of runs
     has_weights: bool  # if not, all pairs that are not left out weigh 1
     extent: int  # WHOLE, PART_TO_SUM or PART
     log_total: float  # of the whole row, if this is a PART

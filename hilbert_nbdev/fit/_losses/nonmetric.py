@@ -60,8 +60,8 @@ class _Room(NamedTuple):
 
 
 @inlined
-def _bucket(distance: float, least: float, most: float, per_unit: float) -> int:
-    is_finite = distance <= most < 1e30  # NaN must not become an index
+def _bucket(distance: float, least: np.float32, most: np.float32, per_unit: np.float32) -> int:
+    is_finite = distance <= most and most < 1e30  # NaN must not become an index
     return int((distance - least) * per_unit) if is_finite else 0
 
 

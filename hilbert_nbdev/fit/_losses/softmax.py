@@ -108,6 +108,14 @@ def _compiled(formulas: Formulas) -> int:
     return address_of(slopes, find_slopes)
 
 # %% ../../../nbs/fit/losses/softmax.ipynb #bfdda0af
+def _log_total(energies: Array, masses: Array, is_rival: Array) -> Array:
+    "log Z, for each row."
+    xp = namespace(energies)
+    of_rivals = xp.where(is_rival, energies, xp.inf)
+    lowest = detached(xp.amin(of_rivals, -1)[..., None]).clip(max=_FAR)
+    return log((masses * exp(lowest - of_rivals)).sum(-1)[..., None] + _TINY) - lowest
+
+
 class Softmax(Loss):
     formulas: Formulas
     own_unit: float | None = 2.5
@@ -125,17 +133,13 @@ class Softmax(Loss):
         energies, is_true = self.formulas.energy(self.unit * fitted, step), target > 0
 
         is_rival = (weights > 0) if self.formulas.all_compete else (weights > 0) & ~is_true
-        of_rivals = xp.where(is_rival, energies, xp.inf)
-        lowest = detached(xp.amin(of_rivals, -1)[..., None]).clip(max=_FAR)
-        log_total = log((weights * exp(lowest - of_rivals)).sum(-1)[..., None] + _TINY) - lowest
+        log_total = _log_total(energies, weights, is_rival)
 
-        cells = xp.where(is_true)
-        shares, own = target[cells], energies[cells]
-        handicaps = own + xp.broadcast_to(log_total, fitted.shape)[cells]
+        shares, own = target[is_true], energies[is_true]
+        handicaps = own + xp.broadcast_to(log_total, fitted.shape)[is_true]
+        of_partners = self.formulas.cost(handicaps, shares, weights[is_true], step) + self.tether * own
         costs = xp.zeros_like(energies)
-        costs[cells] = shares * (
-            self.formulas.cost(handicaps, shares, weights[cells], step) + self.tether * own
-        )
+        costs[is_true] = shares * of_partners
         return costs.sum(-1), target.sum(-1)
 
     @property
