@@ -17,6 +17,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                          'hilbert_nbdev/_base/addresses.py')},
             'hilbert_nbdev._base.arguments': { 'hilbert_nbdev._base.arguments.Unsaid': ( 'base/arguments.html#unsaid',
                                                                                          'hilbert_nbdev/_base/arguments.py'),
+                                               'hilbert_nbdev._base.arguments.check_workers': ( 'base/arguments.html#check_workers',
+                                                                                                'hilbert_nbdev/_base/arguments.py'),
                                                'hilbert_nbdev._base.arguments.collecting_notes': ( 'base/arguments.html#collecting_notes',
                                                                                                    'hilbert_nbdev/_base/arguments.py'),
                                                'hilbert_nbdev._base.arguments.note': ( 'base/arguments.html#note',

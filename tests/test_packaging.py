@@ -49,7 +49,7 @@ def test_the_stub_is_up_to_date():
     assert stub.STUB.read_text("utf-8") == stub.stub(), "run `make export`"
 
 
-def test_a_type_checker_sees_the_lazy_names(write):
+def test_a_type_checker_sees_the_lazy_names(write, tmp_path):
     program = """
 import hilbert_nbdev as hb
 fit = hb.embed([3, 4, 5])
@@ -62,7 +62,9 @@ hb.embed([3, 4, 5], dim="two")
 fit.neighbors_at([0, 0], direction="up")
 hb.embedd
 """
-    command = [tool("mypy"), write(program, "program.py")]
+    # Reading the types of torch and pandas would take a minute, and `make lint` does that.
+    alone = ("--no-site-packages", "--ignore-missing-imports", "--follow-imports=silent")
+    command = [tool("mypy"), *alone, "--cache-dir", tmp_path / "cache", write(program, "program.py")]
     report = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     pairs = "list[tuple[typing.Hashable, float]]"
     revealed = re.findall(r'Revealed type is "(.*)"', report.replace("builtins.", ""))
@@ -79,7 +81,9 @@ hb.embedd
 )
 def test_heavy_libraries_load_only_when_needed(code, unwanted):
     loaded = set(run(sys.executable, "-c", code + "; import sys; print(*sys.modules)").split())
-    assert not loaded & (unwanted | {"torch", "matplotlib", "pandas", "networkx", "nbdev", "fastcore"})
+    assert not loaded & (
+        unwanted | {"torch", "matplotlib", "pandas", "networkx", "joblib", "nbdev", "fastcore"}
+    )
 
 
 def test_a_second_process_loads_the_solver_from_disk():

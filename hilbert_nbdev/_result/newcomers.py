@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.arguments import positive_number, thread_count
+from .._base.arguments import check_workers, positive_number, thread_count
 from .arrivals import NOTHING, Arrivals, is_loner
 from .record import Record
 from ..data._newpoints import Known
@@ -25,7 +25,6 @@ from ..fit._placing import Placer
 from ..geometry._arrays import Floats
 from ..geometry._spaces.products import sized_like
 from ..geometry._tables.flat_index import nearest
-from ..runs._workers import check_workers, results
 
 # %% ../../nbs/result/newcomers.ipynb #b3d42a1d
 def _in_one_piece(fit: Record, row: tuple[Known, Known], sign: int, name: str) -> tuple[Known, Known]:
@@ -90,6 +89,8 @@ def place_all(
     processes = jobs or (thread_count(None) if len(rows) >= 2000 else 1)
     if not rows or (processes == 1 and scheduler is None):
         return [placer.place(*row) for row in rows]
+    from hilbert_nbdev.runs._workers import results  # joblib is slow to import
+
     size = max(1, min(256, len(rows) // 8))
     batches = {start: {"rows": rows[start : start + size]} for start in range(0, len(rows), size)}
     done = dict(results(_place_batch, placer, batches, processes, scheduler))

@@ -7,7 +7,7 @@ __all__ = ['Balls', 'BallProblem', 'fit_balls']
 
 # %% ../../nbs/fit/hierarchy.ipynb #9ed16206
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 

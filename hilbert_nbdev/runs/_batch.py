@@ -19,11 +19,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 from tqdm import tqdm
 
-from .._base.arguments import thread_count, warn
+from .._base.arguments import check_workers, thread_count, warn
 from .._base.files import Attempts, checked_output, delimiter_of, replacing, write_delimited
 from ..fit.progress import _is_watched
 from ._journal import Journal
-from ._workers import Record, Work, check_workers, results
+from ._workers import Record, Work, results
 
 # %% ../../nbs/runs/batch.ipynb #64bc158f
 class Venue(NamedTuple):

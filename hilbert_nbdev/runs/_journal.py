@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from .._base.arguments import warn
 from .._base.files import Attempts, replacing
@@ -24,7 +25,7 @@ _FORMAT = 2
 
 def _read_header(line: bytes) -> Record:
     header = json.loads(line)
-    settings: Record = dict(header["settings"])
+    settings: dict[str, Any] = dict(header["settings"])
     if header["journal"] == 1 and "holdout" in settings:
         settings = {"sampled": False, "solver": "auto"} | settings
         if "near" in settings:
