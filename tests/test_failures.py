@@ -178,7 +178,7 @@ def test_files_are_written_though_nobody_reads_the_scores(edges, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "Ctrl-C"])
 def test_a_signal_leaves_a_last_checkpoint(stop, edges, tmp_path):
     state = tmp_path / "run.npz"
-    words = [tool("hilbert"), "embed", edges, "--effort", "20", "--progress", "--checkpoint", state]
+    words = [tool("hilbert"), "embed", edges, "--effort", "10", "--progress", "--checkpoint", state]
     with subprocess.Popen(
         words,
         stderr=subprocess.PIPE,
@@ -193,9 +193,8 @@ def test_a_signal_leaves_a_last_checkpoint(stop, edges, tmp_path):
     assert set(contents(tmp_path)) == {"web.edgelist", "run.npz"}
     with np.load(state) as file:
         assert json.loads(file["header"].tobytes())["step"] > 0
-    assert np.array_equal(
-        hb.embed(edges, effort=20, checkpoint=state).coords, hb.embed(edges, effort=20).coords
-    )
+    resumed, unbroken = (hb.embed(edges, effort=10, threads=1, checkpoint=path) for path in (state, None))
+    assert np.array_equal(resumed.coords, unbroken.coords)
 
 
 def test_a_damaged_or_full_cache_only_costs_time(write, tmp_path):

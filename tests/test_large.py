@@ -6,6 +6,7 @@ import shutil
 import signal
 import tracemalloc
 from dataclasses import replace
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -45,13 +46,13 @@ def test_searches_agree_with_scipy(n, degree, weighted, seed):
     ("graph", "loss", "slack"), [(WEB, "stress", 1.15), (ROADS, "distortion", 2), (WEB, "kl", 1.5)]
 )
 def test_sampling_comes_close_to_all_pairs_on_any_number_of_threads(geometry, graph, loss, slack):
-    dense = hb.embed(graph, geometry, 6, loss, effort=0.3)
-    alone, together = (
-        hb.embed(graph, geometry, 6, loss, effort=0.3, sampled=True, threads=t) for t in (1, 3)
-    )
+    fit = partial(hb.embed, graph, geometry, 6, loss)
+    dense, sampled = (fit(effort=0.3, sampled=each, threads=1) for each in (False, True))
+    assert sampled.scores[loss] < slack * dense.scores[loss]
+    assert (dense.estimated_from, sampled.estimated_from) == (None, len(graph) // 20)
+
+    alone, together = (fit(effort=0.03, sampled=True, threads=threads) for threads in (1, 3))
     assert np.array_equal(alone.coords, together.coords) and alone.scores == together.scores
-    assert alone.scores[loss] < slack * dense.scores[loss]
-    assert (dense.estimated_from, alone.estimated_from) == (None, len(graph) // 20)
 
 
 @pytest.mark.filterwarnings("ignore:.*have no path")

@@ -16,7 +16,9 @@ NOTEBOOKS = sorted(
 # Each notebook gets a fresh process, forked from one that has done the slow imports.
 FORKED = multiprocessing.get_context("forkserver")
 LIBRARIES = "nbdev.test joblib matplotlib.pyplot networkx pandas pytest scipy.optimize scipy.stats torch"
-FORKED.set_forkserver_preload([*LIBRARIES.split(), "sklearn.neighbors", "hilbert_nbdev.comparison"])
+FORKED.set_forkserver_preload(
+    [*LIBRARIES.split(), "sklearn.neighbors", "hilbert_nbdev.comparison", "tests.warmed_up"]
+)
 
 
 def modules(root):

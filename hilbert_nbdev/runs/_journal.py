@@ -27,7 +27,7 @@ def _read_header(line: bytes) -> Record:
     header = json.loads(line)
     settings: dict[str, Any] = dict(header["settings"])
     if header["journal"] == 1 and "holdout" in settings:
-        settings = {"sampled": False, "solver": "auto"} | settings
+        settings = {"sampled": False, "solver": "auto", **settings}
         if "near" in settings:
             settings["near"] = float(settings["near"])
         elif settings["loss"] == "distortion" and not settings["solver"].startswith("PaperRecipe"):
