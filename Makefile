@@ -11,11 +11,11 @@ WITH_QUARTO := $(if $(wildcard .venv-quarto/bin/quarto),micromamba run --prefix 
 demo: .venv/.runtime
 	$(BIN)/python -m hilbert_nbdev._cli.demo demo-output
 
-# One torch thread for each worker, or the workers would fight over the cores.
+# One thread for each worker, unless a test asks for more, or the workers would fight over the cores.
 # Hundreds of processes import the package, so its bytecode is written first.
 test: .venv/.dev
 	$(BIN)/python -m compileall -q hilbert_nbdev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	OMP_NUM_THREADS=1 NUMBA_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # The oldest version of each library that settings.ini allows. The tests of the notebooks, the site and the
 # build are left out, as their tools need newer ones. This torch is a CUDA build of several GB.

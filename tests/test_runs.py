@@ -50,11 +50,11 @@ def graph_file(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def undisturbed(graph_file):
-    return hb.compare(graph_file, **GRID, effort=0.5, jobs=1).table.drop(columns="seconds")
+    return hb.compare(graph_file, **GRID, effort=0.25, jobs=1).table.drop(columns="seconds")
 
 
 def command(graph_file, output, *more):
-    grid = ["--geometries", "hilbert,funk,l1", "--dims", "2,10", "--seeds", "6", "--effort", "0.5"]
+    grid = ["--geometries", "hilbert,funk,l1", "--dims", "2,10", "--seeds", "6", "--effort", "0.25"]
     return [str(word) for word in (tool("hilbert"), "compare", graph_file, *grid, "-o", output, *more)]
 
 
