@@ -23,12 +23,16 @@ def fitted(*given: Any, **options: Any) -> tuple[hb.Embedding, float]:
     return timed(partial(hb.embed, *given, progress=False, **options))
 
 
+def arcs(seed: int, *shape: int) -> Any:
+    "The distances between random points on a unit sphere; the last size is their number."
+    places = np.random.default_rng(100 + seed).normal(size=(*shape, 3))
+    places /= np.linalg.norm(places, axis=-1, keepdims=True)
+    return GEOMETRIES["sphere"].distance(places[..., :, None, :], places[..., None, :, :])
+
+
 def globe(_: Any) -> Iterator[Row]:
-    sphere = GEOMETRIES["sphere"]
     for loss, seed in product(("stress", "distortion"), SEEDS):
-        places = np.random.default_rng(100 + seed).normal(size=(300, 3))
-        places /= np.linalg.norm(places, axis=1, keepdims=True)
-        fit = fitted(6371 * sphere.distance(places[:, None], places), "sphere", 2, loss, seed=seed)[0]
+        fit = fitted(6371 * arcs(seed, 300), "sphere", 2, loss, seed=seed)[0]
         yield {"loss": loss, "distortion": fit.scores["distortion"], "radius": abs(fit.scale / 6371 - 1)}
 
 
@@ -95,13 +99,10 @@ def planted(_: Any) -> Iterator[Row]:
 
 
 def two_spheres(_: Any) -> Iterator[Row]:
-    sphere = GEOMETRIES["sphere"]
     for ratio, loss in product((1, 1.5, 3), ("stress", "distortion")):
         found = 0
         for seed in SEEDS:
-            places = np.random.default_rng(100 + seed).normal(size=(2, 200, 3))
-            places /= np.linalg.norm(places, axis=-1, keepdims=True)
-            small, large = sphere.distance(places[:, :, None], places[:, None])
+            small, large = arcs(seed, 2, 200)
             fit = fitted(np.hypot(small, ratio * large), "sphere:2 x sphere:2", loss=loss, seed=seed)[0]
             found += fit.scores["distortion"] < 0.005
         yield {"ratio of the radii": ratio, "loss": loss, "found": found}

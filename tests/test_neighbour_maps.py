@@ -14,6 +14,7 @@ from sklearn.manifold import trustworthiness
 import hilbert_nbdev as hb
 from hilbert_nbdev.data._kinds.form import Request
 from hilbert_nbdev.data._sources import nearest
+from hilbert_nbdev.data._sources.source import GROUP
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 GROUPS = np.arange(160) % 4
@@ -135,6 +136,13 @@ def test_digits_keep_their_neighbours_and_new_ones_join_them():
     new = model.result_.distances_from(model.transform(rows[900:1000]))
     assert np.mean(digits[new.argmin(1)] == digits[900:1000]) > 0.9
     assert np.array_equal(model.transform(rows[:5]), model.embedding_[:5])
+
+
+def test_anchors_that_share_strangers_come_from_all_over_a_sorted_table():
+    source = hb.Dataset(nx.ring_of_cliques(8, 64))._form.neighbours(Request())
+    anchors = np.concatenate([draw().anchors[:, 0] for draw in source.batches(seed=0, size=128)])
+    assert sorted(anchors) == list(range(512))
+    assert all(len(set(group // 64)) == 8 for group in anchors.reshape(-1, GROUP))
 
 
 def test_clusters_stay_whole_and_in_one_piece():

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -55,19 +55,28 @@ NEAR_SCORES = ("near_distortion", "recall")
 _ROUNDING = 1 + 1e-12
 
 
+class _Smallest(NamedTuple):
+    limits: Floats  # each row's tenth smallest value, or its last
+    places: Integers  # how many it has, up to ten
+    marks: Array  # on all of those, and on some others
+
+
+def _smallest(values: Floats, usable: Floats, starts: Integers, own: Integers, floor: float) -> _Smallest:
+    kept, marks = np.full((len(own), NEAREST), np.inf), np.zeros(len(values), bool)
+    _mark_smallest(values, usable, starts, own, floor, kept, marks)
+    return _Smallest(np.where(np.isfinite(kept), kept, -np.inf).max(1), np.isfinite(kept).sum(1), marks)
+
+
 class _Nearest:
     "Each row's ten smallest `values` above `floor`, and all that tie with the last of them."
 
     def __init__(self, values: Floats, usable: Floats, starts: Integers, own: Integers, floor: float) -> None:
-        kept, marks = np.full((len(own), NEAREST), np.inf), np.zeros(len(values), bool)
-        _mark_smallest(values, usable, starts, own, floor, kept, marks)
-        self.limits = np.where(np.isfinite(kept), kept, -np.inf).max(1)
-        self._places = np.isfinite(kept).sum(1)
+        limits, self._places, marks = _smallest(values, usable, starts, own, floor)
         cells = np.flatnonzero(marks)
         rows = starts.searchsorted(cells, "right") - 1
-        stays = values[cells] <= self.limits[rows]
+        stays = values[cells] <= limits[rows]
         self.rows, self.cells = rows[stays], cells[stays]
-        self._is_tied = values[self.cells] == self.limits[self.rows]
+        self._is_tied = values[self.cells] == limits[self.rows]
 
     def totals(self, scores: Array) -> tuple[float, int]:
         "From a score for each of the `cells`: the sum of the rows' means, and the number of rows with one."
@@ -86,7 +95,7 @@ def near_totals(fitted: Floats, block: Block, n: int) -> Floats:
         starts = np.r_[np.flatnonzero(np.diff(points, prepend=-1)), len(points)]
         own = np.full(len(starts) - 1, -1)
     fitted, true, weights = (np.require(each, float, ("C", "W")).ravel() for each in (fitted, *block[1:3]))
-    radii = _ROUNDING * _Nearest(true, weights, starts, own, floor=-np.inf).limits
+    radii = _ROUNDING * _smallest(true, weights, starts, own, floor=-np.inf).limits
     near = _Nearest(true, weights, starts, own, floor=0.0)
     errors = near.totals(abs(fitted[near.cells] / true[near.cells] - 1))
     found = _Nearest(fitted, weights, starts, own, floor=-np.inf)

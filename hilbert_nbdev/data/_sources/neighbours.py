@@ -6,6 +6,7 @@
 __all__ = ['RANK_POWER', 'Neighbours', 'without_links', 'from_ranks']
 
 # %% ../../../nbs/data/sources/neighbours.ipynb #971adf2f
+import math
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -23,7 +24,9 @@ from .walks import uniform
 from ...geometry._arrays import Array, Floats, Integers
 
 # %% ../../../nbs/data/sources/neighbours.ipynb #6d7e4b35
-_OWN, _PARTNERS = 2 * WIDTH, 4 * WIDTH
+_OWN, _PARTNERS, _LONGER_WALKS = 2 * WIDTH, 4 * WIDTH, 8
+_HOPS = 3
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples spread the walkers evenly, and cost less than a hash each
 
 
 class _Lists(NamedTuple):
@@ -33,56 +36,80 @@ class _Lists(NamedTuple):
 
 
 @inlined
-def _hop(lists: _Lists, points: Integers, chances: Floats, first: int) -> None:
-    "From slot `first` on, move each point to one of its neighbours, and keep the chance's unused digits."
-    for slot in range(np.uint64(first), np.uint64(_OWN)):
-        point = np.uint64(points[slot])
-        low, high = lists.starts[point], lists.starts[point + np.uint64(1)]
-        points[slot] = lists.ends[np.uint64(low + int(chances[slot] * (high - low)))]
-        chances[slot] = 4096 * chances[slot] - np.floor(4096 * chances[slot])
+def _counter(lists: _Lists, seed: int, anchor: int) -> int:
+    "The first of the numbers that this anchor may hash."
+    return (seed * len(lists.starts) + anchor) * _PARTNERS
+
+
+@inlined
+def _first_walker(lists: _Lists, anchor: int, hop: int) -> Any:
+    neighbours = min(lists.starts[anchor + 1] - lists.starts[anchor], WIDTH)
+    return np.uint64(_OWN - _LONGER_WALKS if hop == _HOPS else neighbours)
+
+
+@inlined
+def _hop(lists: _Lists, seed: int, batch: Batch, hop: int) -> None:
+    walkers = batch.partners
+    for row in range(len(walkers)):
+        anchor = batch.anchors[row, 0]
+        offset = uniform(_counter(lists, seed, anchor) + hop)
+        for slot in range(_first_walker(lists, anchor, hop), np.uint64(_OWN)):
+            point = np.uint64(anchor if hop == 1 else walkers[row, slot])
+            low, high = lists.starts[point], lists.starts[point + np.uint64(1)]
+            turns = offset + _GOLDEN * np.int64(slot)
+            walkers[row, slot] = low + int((turns - np.floor(turns)) * (high - low))
+    for row in range(len(walkers)):
+        for slot in range(_first_walker(lists, batch.anchors[row, 0], hop), np.uint64(_OWN)):
+            walkers[row, slot] = lists.ends[np.uint64(walkers[row, slot])]
 
 # %% ../../../nbs/data/sources/neighbours.ipynb #c423bbd6
 @inlined
-def _draw_own(lists: _Lists, batch: Batch, row: int, marks: Array, chances: Floats) -> None:
-    anchor, partners, shares, masses = (
-        batch.anchors[row, 0],
-        batch.partners[row],
-        batch.targets[row],
-        batch.weights[row],
-    )
+def _weigh_own(lists: _Lists, batch: Batch, row: int, marks: Array, offset: float) -> None:
+    "Put the neighbours before the rivals, and give each its share or its mass."
+    anchor, mark = batch.anchors[row, 0], np.int16(row + 1)
+    partners, shares, masses = batch.partners[row], batch.targets[row], batch.weights[row]
     low, high = lists.starts[anchor], lists.starts[anchor + 1]
-    marks[anchor], count = (mark := np.int16(row + 1)), min(high - low, WIDTH)
+    marks[anchor] = mark
     for point in lists.ends[low:high]:
         marks[np.uint64(point)] = mark
-    stride, offset = (high - low) / max(count, 1), chances[0]
+
+    count = min(high - low, WIDTH)
+    stride = (high - low) / max(count, 1)
     for slot in range(count):
         link = np.uint64(low + int((slot + offset) * stride))
         partners[slot], shares[slot] = lists.ends[link], stride * lists.shares[link]
     for slot in range(np.uint64(count), np.uint64(_OWN)):
-        partners[slot] = anchor
-    for first in (count, count, _OWN - 8):
-        _hop(lists, partners, chances, first)
-    for slot in range(np.uint64(count), np.uint64(_OWN)):
         rival = np.uint64(partners[slot])
-        masses[slot], marks[rival] = marks[rival] != mark, mark
+        masses[slot] = marks[rival] != mark
+        marks[rival] = mark
 
 
 @compiled
-def _draw(lists: _Lists, seed: int, batch: Batch, marks: Array, chances: Floats) -> None:
+def _draw(lists: _Lists, seed: int, batch: Batch, marks: Array) -> None:
     n, mass = len(marks), np.float32(len(marks) / (_PARTNERS - _OWN))
+    for hop in range(1, _HOPS + 1):
+        _hop(lists, seed, batch, hop)
     for row in range(len(batch.anchors)):
-        counter, first = (seed * n + batch.anchors[row, 0]) * _PARTNERS, row - row % GROUP
-        for slot in range(_OWN):
-            chances[slot] = uniform(counter + slot)
-        _draw_own(lists, batch, row, marks, chances)
+        counter, first = _counter(lists, seed, batch.anchors[row, 0]), row - row % GROUP
+        _weigh_own(lists, batch, row, marks, uniform(counter))
         partners, strangers, masses = batch.partners[row], batch.partners[first], batch.weights[row]
-        for slot in range(_OWN, _PARTNERS * (row == first)):
-            strangers[slot] = int(n * uniform(counter + slot))
+        if row == first:
+            for slot in range(_OWN, _PARTNERS):
+                strangers[slot] = int(n * uniform(counter + slot))
         for slot in range(_OWN, _PARTNERS):
-            partners[slot] = stranger = strangers[slot]
-            masses[slot] = mass * np.float32(marks[np.uint64(stranger)] != row + 1)
+            partners[slot] = strangers[slot]
+            masses[slot] = mass * np.float32(marks[np.uint64(strangers[slot])] != row + 1)
 
 # %% ../../../nbs/data/sources/neighbours.ipynb #76da25a1
+_TOGETHER = 8  # anchors in a row, whose lists lie side by side in memory
+
+
+def _mixed(n: int) -> Integers:
+    "The points, dealt to the groups a few at a time."
+    groups = math.ceil(n / GROUP)
+    return np.argsort(np.arange(n) // _TOGETHER % groups, kind="stable")
+
+
 class Neighbours(OnGraph):
     access, are_probabilities = Access.PAIRS, True
 
@@ -102,6 +129,7 @@ class Neighbours(OnGraph):
             np.r_[links.indices, 0].astype(np.int32),
             shares.data.astype(np.float32),
         )
+        self._anchors = _mixed(self.n)
         self._left_out: sparse.csr_array | None = None
         if self.n <= MOST_DENSE:
             self.estimated_from = None
@@ -134,15 +162,13 @@ class Neighbours(OnGraph):
         batch = Batch(
             anchors[:, None].astype(np.int32), np.empty(shares.shape, np.int32), shares, masses, own=_OWN
         )
-        _draw(self._lists, seed, batch, np.zeros(self.n, np.int16), np.empty(_OWN))
+        _draw(self._lists, seed, batch, np.zeros(self.n, np.int16))
         return batch
 
     def batches(self, seed: int, size: int) -> list[Callable[[], Batch]]:
         # Whole groups, so that the size does not change what is drawn, and no more than the marks can count.
-        size = min(GROUP * -(-size // GROUP), 2**14)
-        return [
-            partial(self.draw, np.arange(at, min(self.n, at + size)), seed) for at in range(0, self.n, size)
-        ]
+        size = min(GROUP * math.ceil(size / GROUP), 2**14)
+        return [partial(self.draw, self._anchors[at : at + size], seed) for at in range(0, self.n, size)]
 
     def split(self, share: float) -> tuple[Source, Source]:
         rows, columns = np.array(self.graph.nonzero(), np.int64)
