@@ -28,7 +28,7 @@ test-minimum: .venv-minimum/.ready
 	$(PYTHON) -m venv --clear .venv-minimum
 	sed -n -E 's/^(explore_|biom_|nexus_|obo_|skbio_|dask_|search_)?requirements = //p' settings.ini | tr ' ' '\n' | sed 's/>=/==/' > .venv-minimum/pins.txt
 	.venv-minimum/bin/python -m pip install --quiet --requirement .venv-minimum/pins.txt \
-		--editable . pytest hypothesis docstring_parser sympy mpmath gensim
+		--editable . pytest hypothesis docstring_parser sympy mpmath gensim polars igraph
 	@touch $@
 
 lint: .venv/.dev

@@ -29,7 +29,7 @@ def embed_hierarchy(
     seed: int = 0,
     effort: float = 1.0,
     closure: bool = True,
-    reverse: bool = False,
+    reverse: bool | None = None,
     threads: int | None = None,
     progress: bool | None = None,
     header: bool | None = None,
@@ -45,8 +45,9 @@ def embed_hierarchy(
     Parameters
     ----------
     links
-        Pairs `(child, parent)`; a mapping from each child to its parent, or to a list of them; a DataFrame;
-        a DiGraph whose edges lead to the parent; or the path of a parent list, a Newick tree or an OBO file.
+        Pairs `(child, parent)`; a mapping from each child to its parent, or to a list of them; a table of
+        parents, of ranks or of lineages such as `A > B > C`; or a DiGraph whose edges lead to the parent. Or
+        the path of such a table, a Newick tree, an OBO file, NCBI's `nodes.dmp` or a QIIME 2 taxonomy.
     geometry
         `hilbert`, `funk`, `aitchison`, `euclidean`, `l1`, `linf` or `hyperboloid`. Not `sphere`, whose
         balls cannot keep growing.
@@ -63,13 +64,13 @@ def embed_hierarchy(
         Whether to train on all the links that the given ones imply. False is for benchmarks of link
         prediction, and fits worse. The scores are against the closure either way.
     reverse
-        Take each link as `(parent, child)`.
+        True takes each link as `(parent, child)`. By default, links that look so are refused.
     threads
         All cores by default, of which it can use four.
     progress
         Whether to show a bar; by default only for a long fit in a terminal or notebook.
     header, names, sheet, comments, encoding
-        For a file, as in `read`. `names="name"` labels the terms of an ontology by their names.
+        For a file, as in `read`. `names="name"` labels the nodes of an ontology or a table by name.
 
     Returns
     -------

@@ -20,8 +20,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import hilbert_nbdev as hb
+from ._base.arguments import spelling_flags
 from ._base.files import PICTURES, check_outputs, refuse_someone_elses
-from ._cli.messages import escape_unknown_letters, tell, unicode_stdout, with_flags
+from ._cli.messages import escape_unknown_letters, tell, unicode_stdout
 from ._cli.options import parse
 from ._cli.outputs import BAD_INPUT, Incomplete, Outputs, check_fit_output, close_stdout, holding
 from ._cli.saved import load_points, neighbors, plot, read_data
@@ -30,11 +31,11 @@ from .errors import DivergenceError, InputError
 
 # %% ../nbs/cli.ipynb #bd156312
 def _info(file: str, **options: Any) -> None:
-    found = read_data(file, options, tells_notes=False).info(options.get("edge_weights", "length"))
+    found = read_data(file, options, tells_notes=False).info(options.get("edge_weights"))
     if options.get("json"):
         return print(dumps(found), flush=True)
     notes = found.pop("notes")
-    for name, value in [*found.items(), *(("note", with_flags(note)) for note in notes)]:
+    for name, value in [*found.items(), *(("note", note) for note in notes)]:
         print(f"{name:21}{('no', 'yes')[value] if isinstance(value, bool) else value}", flush=True)
 
 
@@ -108,7 +109,7 @@ def _compare(file: str, plot: str | None = None, best: str | None = None, **opti
         raise DivergenceError(result.verdict)
     summary = as_object(result.best) | {"verdict": result.verdict, "table": as_rows(result.table)}
     with Outputs() as outputs:
-        outputs.show(dumps(summary) if as_json else with_flags(result))
+        outputs.show(dumps(summary) if as_json else str(result))
         _write_again(outputs, options.get("output"), result.table)
         fit = holding(result.best, dataset, keep_data)
         outputs.save(best, fit, keep_data=keep_data, graph=dataset if keep_data else None)
@@ -202,7 +203,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     }
     run = commands.get(command := options.pop("command"), partial(_deferred, command))
     try:
-        with _sigterm_as_interrupt(), warnings.catch_warnings():
+        with spelling_flags(), _sigterm_as_interrupt(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: tell("warning", message)
             run(**options)
     except BrokenPipeError:  # as in `| head`

@@ -15,13 +15,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ._base.arguments import positive_number, warn, whole_number
+from ._base.arguments import positive_number, spelled, warn, whole_number
 from ._base.choices import EdgeWeights, Kind, SolverName
 from ._base.files import refuse_to_overwrite
 from ._base.limits import require_memory
 from ._result.display import fitted_to
 from ._result.record import known_share, record_of
 from .data._given import Data, as_dataset
+from .data._graphs import meaning_of_weights
 from .data._kinds.form import Form
 from .data._sources.source import Access, Source
 from .embedding import Embedding
@@ -198,7 +199,7 @@ def _common(form: Form, loss: Loss, options: Options, share: float, where: Venue
         options = options._replace(threads=1 if where.processes > 1 else None)
     else:
         n, copies = len(form.labels), 0 if where.scheduler else where.processes
-        advice = "Each of the jobs holds a copy of the pairs; sampled=True does without them."
+        advice = f"Each of the jobs holds a copy of the pairs; {spelled(sampled=True)} does without them."
         require_memory((8 + 24 * bool(share) + 4 * copies) * n**2, f"Comparing fits of {n:,} points", advice)
     if (source := make_source(form, loss, None, options)).directed:
         warn(
@@ -237,7 +238,9 @@ def compare(
     kind: Kind | None = None,
     metric: str | None = None,
     zeros: str | None = None,
-    edge_weights: EdgeWeights = "length",
+    weight: str | None = None,
+    directed: bool | None = None,
+    edge_weights: EdgeWeights | None = None,
     pair_weights: ArrayLike | None = None,
     walk_steps: int = 5,
     solver: SolverName | PaperRecipe = "auto",
@@ -276,6 +279,8 @@ def compare(
         As for `embed`, but above a million points it must be asked for.
     kind
         `graph`, `distances`, `similarities`, `features`, `compositions` or `pairs`, as for `embed`.
+    weight, directed
+        As in `embed`.
     edge_weights
         `length`, `strength` or `ignore`, as for `embed`.
     solver
@@ -319,7 +324,7 @@ def compare(
         named |= {name: name for name in candidates(None if geometries is None else named.values(), budget)}
         dims = sorted({*dims, budget})
     options = Options(
-        edge_weights,
+        edge_weights or "length",
         walk_steps,
         pair_weights,
         sampled,
@@ -334,7 +339,8 @@ def compare(
     if output is not None and isinstance(data, str | os.PathLike):
         refuse_to_overwrite(data, output)
 
-    form = as_dataset(data, kind, metric, zeros)._form
+    form = as_dataset(data, kind, metric, zeros, weight=weight, directed=directed)._form
+    options = options._replace(edge_weights=meaning_of_weights(form.edges, edge_weights))
     stays_here = form.is_mapped and jobs is None and scheduler is None
     where, objective = (
         where._replace(processes=1) if stays_here else where,
@@ -372,7 +378,7 @@ def compare(
         .to_dict("records")
     ):
         best = Embedding(
-            **vars(record_of(*whole.fit({key: winner[key] for key in grid}), form, edge_weights))
+            **vars(record_of(*whole.fit({key: winner[key] for key in grid}), form, options.edge_weights))
         )
         if best._origin.doubt:
             warn(best._origin.doubt)

@@ -6,15 +6,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ._base.arguments import positive_number, warn, whole_number
+from ._base.arguments import positive_number, spelled, warn, whole_number
 from ._base.choices import EdgeWeights, Kind, SolverName
 from ._base.limits import require_memory
 from ._result.record import record_of
 from .data._given import Data, as_dataset
+from .data._graphs import meaning_of_weights, needs_direction
 from .data._kinds.form import Form
 from .data._matrices import Labels, matches
 from .data._sources.source import Access
@@ -24,7 +25,7 @@ from .fit._anchors import with_anchors
 from .fit._checkpoint import Checkpoint, digest
 from .fit._engines import Solver
 from .fit._losses.links import OBJECTIVES
-from .fit._losses.loss import Reads
+from .fit._losses.loss import Loss, Reads
 from .fit._losses.registry import LOSSES, AnyLoss, as_loss
 from .fit._problem import Problem, Schedule, Solution
 from .fit._restarts import checked_restarts
@@ -57,7 +58,7 @@ def _check_weights(earlier: Embedding, form: Form, edge_weights: str) -> None:
     before = earlier.record["edge_weights"]
     if form.edges and before not in (None, edge_weights) and (form.edges.weights != 1).any():
         raise InputError(
-            f"The earlier fit had edge_weights={before!r}, so its points do not suit distances by "
+            f"The earlier fit had {spelled(edge_weights=before)}, so its points do not suit distances by "
             f"{edge_weights!r}. Pass the same, or fit afresh."
         )
 
@@ -90,6 +91,16 @@ def _anchored_to(fixed: Any, problem: Problem, labels: Labels, solver: object) -
     return with_anchors(problem, fixed, labels)
 
 # %% ../nbs/recipes.ipynb #8172b68f
+def _usual_geometry(form: Form, loss: Loss | None, starts: Iterable[Any], checkpoint: Checkpoint) -> str:
+    "A fit that goes on from given points, or from a checkpoint, keeps theirs."
+    if checkpoint.header:
+        return "funk" if checkpoint.header["settings"]["geometry"] == "funk" else "hilbert"
+    if given := [start for start in starts if start is not None]:
+        return "funk" if getattr(given[0], "geometry", None) == "funk" else "hilbert"
+    keeps_sizes = loss is None or loss.reads != Reads.RANKS
+    return "funk" if keeps_sizes and form.edges and needs_direction(form.edges) else "hilbert"
+
+
 def _opened(path: object, solver: object) -> Checkpoint:
     if path is None:
         return Checkpoint()
@@ -125,7 +136,7 @@ def _tied_to_checkpoint(problem: Problem, schedule: Schedule, solver: object) ->
 # %% ../nbs/recipes.ipynb #d386cbe0
 def embed(
     data: Data,
-    geometry: AnyGeometry = "hilbert",
+    geometry: AnyGeometry | None = None,
     dim: int = 10,
     loss: AnyLoss | None = None,
     *,
@@ -137,7 +148,9 @@ def embed(
     solver: SolverName | PaperRecipe = "auto",
     device: str | torch.device | None = None,
     threads: int | None = None,
-    edge_weights: EdgeWeights = "length",
+    weight: str | None = None,
+    directed: bool | None = None,
+    edge_weights: EdgeWeights | None = None,
     pair_weights: ArrayLike | None = None,
     scale: float | None = None,
     walk_steps: int = 5,
@@ -158,11 +171,11 @@ def embed(
     Parameters
     ----------
     data
-        A networkx graph, a path, a `Dataset`, a list of pairs; a NumPy, SciPy, pandas or torch matrix; or
-        a scikit-bio `DistanceMatrix` or a BIOM `Table`.
+        A path, a `Dataset`, or whatever makes one: a graph, its edges, measured pairs, a matrix or a table.
     geometry
         `hilbert`, `funk` (which keeps direction), `aitchison`, `euclidean`, `l1`, `linf`, `hyperboloid` or
-        `sphere`; a `product` of those; or a `Geometry` or a torch distance of your own.
+        `sphere`; a `product` of those; or a `Geometry` or a torch distance of your own. By default
+        `hilbert`, but `funk` for a directed graph whose nodes mostly reach each other.
     dim
         The dimension of the space. A point of the simplex, the hyperboloid or the sphere has one
         coordinate more. A product has its own dimension.
@@ -191,8 +204,13 @@ def embed(
         A torch device; the CPU by default.
     threads
         For the compiled solver; all cores by default.
+    weight
+        The attribute or column with the edges' weights. By default one with a name such as `length`.
+    directed
+        Whether each edge leads one way only. By default so if the data says it.
     edge_weights
-        Whether the weight of an edge is its `length` or its `strength`, the inverse; or `ignore` it.
+        Whether the weight of an edge is its `length` or its `strength`, the inverse; or `ignore` it. By
+        default a length, unless it is named like a strength or holds times.
     pair_weights
         An n × n matrix of weights, for a loss on distances.
     scale
@@ -239,13 +257,22 @@ def embed(
     dim, seed = whole_number("dim", dim, least=1), whole_number("seed", seed, least=0)
     threads = None if threads is None else whole_number("threads", threads, least=1)
     options = Options(
-        edge_weights, walk_steps, pair_weights, sampled, isinstance(solver, PaperRecipe), threads, n_neighbors
+        edge_weights or "length",
+        walk_steps,
+        pair_weights,
+        sampled,
+        isinstance(solver, PaperRecipe),
+        threads,
+        n_neighbors,
     ).checked()
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function, not {callback!r}.")
-    space, method = as_space(geometry, dim, device), Solver(solver, device, threads)
+    space, method = (
+        as_space("hilbert" if geometry is None else geometry, dim, device),
+        Solver(solver, device, threads),
+    )
     dim = checked_dim(space, dim, default=10)
-    scale, objective = checked_scale(scale, space), None if loss is None else as_loss(loss)
+    objective = None if loss is None else as_loss(loss)
     method.is_compiled(space, objective or LOSSES["stress"])
     schedule = Schedule(
         seed, positive_number("effort", effort), None, progress, callback, _opened(checkpoint, solver)
@@ -254,16 +281,20 @@ def embed(
     if options.sampled is None:
         options = options._replace(sampled=schedule.checkpoint.header.get("sampled"))
 
-    form = as_dataset(data, kind, metric, zeros)._form
+    form = as_dataset(data, kind, metric, zeros, weight=weight, directed=directed)._form
+    if geometry is None:
+        space = as_space(_usual_geometry(form, objective, (init, fixed), schedule.checkpoint), dim, device)
+    scale = checked_scale(scale, space)
+    options = options._replace(edge_weights=meaning_of_weights(form.edges, edge_weights))
     require_memory(100 * max(512, len(form.labels)) * dim, f"A fit in dimension {dim:,}")
     if space.symmetric and form.edges and form.edges.directed:
-        warn(f"The graph's direction is lost in {space.name} geometry; geometry='funk' keeps it.")
+        warn(f"The graph's direction is lost in {space.name} geometry; {spelled(geometry='funk')} keeps it.")
     earlier = next((each for each in (init, fixed) if isinstance(each, Embedding)), None)
     if earlier is not None and objective is None and _suits(earlier, form):
         objective, near = earlier._loss, earlier._origin.near if near is None else near
         options = options._replace(n_neighbors=n_neighbors or earlier._origin.n_neighbors)
     if earlier is not None:
-        _check_weights(earlier, form, edge_weights)
+        _check_weights(earlier, form, options.edge_weights)
     objective = objective or LOSSES[form.default_loss]
     near = checked_near(near, objective, isinstance(solver, PaperRecipe))
     source = make_source(form, objective, not space.symmetric, options)
@@ -283,4 +314,4 @@ def embed(
         raise
     if solution.doubt:
         warn(solution.doubt)
-    return Embedding(**vars(record_of(problem, solution, form, edge_weights)))
+    return Embedding(**vars(record_of(problem, solution, form, options.edge_weights)))

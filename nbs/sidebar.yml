@@ -233,7 +233,6 @@ website:
           - section: Data
             contents:
               - data/given.ipynb
-              - data/foreign.ipynb
               - data/matrices.ipynb
               - data/sameness.ipynb
               - data/graphs.ipynb
@@ -250,8 +249,20 @@ website:
               - data/kinds/features.ipynb
               - data/kinds/compositions.ipynb
               - data/kinds/counts.ipynb
-              - data/kinds/triples.ipynb
               - data/kinds/pairs.ipynb
+          - section: What a column means
+            contents:
+              - data/roles/columns.ipynb
+              - data/held.ipynb
+              - data/roles/numbers.ipynb
+              - data/roles/ends.ipynb
+              - data/roles/weights.ipynb
+              - data/roles/attributes.ipynb
+              - data/roles/samples.ipynb
+              - data/roles/species.ipynb
+              - data/roles/variables.ipynb
+              - data/roles/parents.ipynb
+              - data/roles/lineages.ipynb
           - section: File formats
             contents:
               - data/formats/registry.ipynb
@@ -262,9 +273,7 @@ website:
               - data/formats/headers.ipynb
               - data/formats/names.ipynb
               - data/formats/edgelists.ipynb
-              - data/formats/pairs.ipynb
               - data/formats/collections.ipynb
-              - data/formats/declared.ipynb
               - data/formats/xmlgraphs.ipynb
               - data/formats/graphfiles.ipynb
               - data/formats/newick.ipynb

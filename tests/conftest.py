@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 ROOT = Path(__file__).parents[1]
+FILES = ROOT / "tests/fixtures/files"
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -60,3 +61,9 @@ def run(*command, **options):
 def quick(examples=60):
     "Settings for a property test: seeded, and with no clock."
     return settings(max_examples=examples, derandomize=True, deadline=None, database=None)
+
+
+def between(dataset, a, b):
+    "The distance between two points, however their labels are typed."
+    labels = list(map(str, dataset.labels))
+    return dataset.distances()[labels.index(str(a)), labels.index(str(b))]

@@ -25,6 +25,7 @@ from hilbert_nbdev._base import limits
 from hilbert_nbdev.cli import main
 from hilbert_nbdev.data._formats.edgelists import parse_edges
 from hilbert_nbdev.data._formats.text import chunks, split_rows
+from hilbert_nbdev.data._roles.columns import Options
 
 NAMES = ("007", "7", "NA", "Le Mans", "Nîmes")
 MATRIX = squareform(np.arange(10) / 2 + 5)
@@ -88,10 +89,10 @@ def test_the_quirks_of_graph_files(read):
     <graph edgedefault="undirected"><node id="n0"><data key="a">x</data></node>
     <node id="n1"><data key="a">y</data></node><edge source="n0" target="n1"/></graph></graphml>"""
     assert read(graphml).labels == ("x", "y") and read(graphml).distances()[0, 1] == 4
-    raw = written(nx.write_graphml, nx.Graph([("a", "b", {"km": 7.0})]))
-    with pytest.warns(hb.InputWarning, match="weight='km'"):
+    raw = written(nx.write_graphml, nx.Graph([("a", "b", {"toll": 7.0})]))
+    with pytest.warns(hb.InputWarning, match="weight='toll'"):
         assert read(raw).distances()[0, 1] == 1
-    assert read(raw, weight="km").distances()[0, 1] == 7
+    assert read(raw, weight="toll").distances()[0, 1] == 7
     for body in ("*Edgeslist\n2 1 3", "*Edges\n1 2 c Red\n2 3 1 c Blue", "*Matrix\n0 1 0\n1 0 1\n0 1 0"):
         assert read("% roads\n*Vertices 3\n" + body).distances()[2].tolist() == [2, 1, 0]
 
@@ -303,7 +304,10 @@ LINES = st.sampled_from(
 def test_an_edge_list_reads_the_same_in_pieces(lines, gap, size):
     text = "\n".join(["source~target~weight", "a~b~1", *lines]).replace("~", gap)
     pieces = chunks(text, size)
-    whole, pieced = parse_edges(split_rows(text), None), parse_edges(next(pieces).rows(), None, rest=pieces)
+    whole, pieced = (
+        parse_edges(split_rows(text), Options()),
+        parse_edges(next(pieces).rows(), Options(), rest=pieces),
+    )
     assert whole.labels == pieced.labels
     assert all(
         np.array_equal(getattr(whole, name), getattr(pieced, name))
@@ -452,10 +456,9 @@ def test_a_triangle_must_agree_with_its_header(read):
         read(",a,b,c\na,0,,\nx,2,0,\nc,3,4,0")
 
 
-@pytest.mark.parametrize(("row", "doubt"), [("Total,4,6", "adds up"), ("c,1.200,6", "thousands")])
-def test_what_only_looks_like_data_draws_a_warning(read, row, doubt):
-    with pytest.warns(hb.InputWarning, match=doubt):
-        read("id,x,y\na,1,2\nb,3,4\n" + row, kind="compositions")
+def test_a_point_that_may_mark_thousands_draws_a_warning(read):
+    with pytest.warns(hb.InputWarning, match="thousands"):
+        read("id,x,y\na,1,2\nb,3,4\nc,1.200,6", kind="compositions")
 
 
 def test_files_that_would_be_misread_silently(read):

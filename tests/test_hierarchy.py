@@ -2,7 +2,6 @@
 
 import json
 import tracemalloc
-import warnings
 
 import networkx as nx
 import numpy as np
@@ -80,8 +79,7 @@ def test_threads_do_not_change_the_result():
     )
 )
 def test_the_closure_is_that_of_networkx(links):
-    with warnings.catch_warnings(action="ignore"):
-        closed = closure_of(edges := as_links(sorted(links)))
+    closed = closure_of(edges := as_links(sorted(links), reverse=False))
     graph, labels = nx.DiGraph(list(links)), np.array(edges.labels)
     by_number = labels[np.argsort(closed.numbers)]
     for number, label in enumerate(by_number):
@@ -155,9 +153,9 @@ def test_bad_input_is_named(links, options, message):
         hb.embed_hierarchy(links, **options)
 
 
-def test_reversed_links_get_a_warning_and_can_be_turned():
+def test_reversed_links_are_refused_and_can_be_turned():
     downward = nx.balanced_tree(3, 2, nx.DiGraph)
-    with pytest.warns(match="look reversed"):
+    with pytest.raises(hb.InputError, match="look reversed"):
         hb.embed_hierarchy(downward, effort=0.01)
     assert hb.embed_hierarchy(downward, reverse=True).ancestors(12) == [3, 0]
 

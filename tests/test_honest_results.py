@@ -174,8 +174,11 @@ def test_new_rows_equal_their_distances(options, tmp_path):
         np.testing.assert_allclose(fit.transform(given), expected, atol=1e-3)
     np.testing.assert_allclose(fit.transform(new.iloc[0]), expected[0], atol=1e-3)
     assert fit.extended(new).labels == tuple(range(20)) and fit.plot_shepard(COUNTS[:15]).has_data()
-    with pytest.raises(hb.InputError, match="labelled 'h'"):
-        fit.transform(new.drop(columns="h"))
+    if options["kind"] == "features":
+        with pytest.raises(hb.InputError, match="labelled 'h'"):
+            fit.transform(new.drop(columns="h"))
+    else:
+        np.testing.assert_allclose(fit.transform(new.drop(columns="h")), fit.transform(new.assign(h=0)))
 
 
 def test_a_standardised_row_is_measured_like_the_old_ones():

@@ -115,7 +115,7 @@ def test_funk_keeps_direction_and_the_others_warn():
     fit = hb.embed(ring, "funk")
     assert (fit.distance(0, 1), fit.distance(1, 0)) == pytest.approx((1, 3), abs=0.05)
     with pytest.warns(hb.InputWarning, match="direction is lost"):
-        assert hb.embed(ring).distance(1, 0) == pytest.approx(1, abs=0.05)
+        assert hb.embed(ring, "hilbert").distance(1, 0) == pytest.approx(1, abs=0.05)
 
 
 def test_similarities_may_have_any_size():
@@ -152,7 +152,7 @@ def test_rounding_noise_is_forgiven():
         (np.ones(4), {}, "not square"),
         (sparse.csr_array((2, 3)), {"kind": "graph"}, "not square"),
         ([[0, 1], [1]], {}, "cannot be read as real numbers"),
-        ([["a", "b"], ["c", "d"]], {}, "cannot be read as real numbers"),
+        ([["a", "b"], ["c", "d"]], {"kind": "distances"}, "cannot be read as real numbers"),
         (LINE * 1j, {}, "complex"),
         ({"a": 1}, {}, "not dict"),
         (np.zeros((0, 0)), {}, "empty"),

@@ -18,18 +18,18 @@ from hilbert_nbdev.data._formats import containers
 
 @pytest.fixture
 def handed(monkeypatch):
-    "Reads a file, and returns what the reader hands to `Dataset`."
+    "Reads a file, and returns what the reader hands to the kinds of data."
     given = []
 
     def record(data, *_, **__):
-        given.append(data)
-        return hb.Dataset([1.5])
+        given.append(data.data)
+        return hb.Dataset([1.5])._form
 
     def handed(path, **options):
         hb.read(path, **options)
         return given.pop()
 
-    monkeypatch.setattr(readers, "Dataset", record)
+    monkeypatch.setattr(readers, "as_form", record)
     return handed
 
 

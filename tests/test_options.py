@@ -17,7 +17,7 @@ each_solver = pytest.mark.parametrize(
 
 @pytest.mark.parametrize(("meaning", "expected"), [("length", 4), ("strength", 0.25), ("ignore", 1)])
 def test_edge_weights(meaning, expected):
-    fit = hb.embed(nx.Graph([("a", "b", {"weight": 4}), ("b", "c")]), edge_weights=meaning)
+    fit = hb.embed(nx.Graph([("a", "b", {"weight": 4}), ("b", "c", {"weight": 1})]), edge_weights=meaning)
     assert fit.distance("a", "b") == pytest.approx(expected, rel=1e-2)
 
 

@@ -114,6 +114,7 @@ def test_the_command_draws_every_view(fit, tmp_path, write, capsys):
     assert capsys.readouterr().err.count("hilbert: error") == 3
 
 
+@pytest.mark.filterwarnings("ignore:Line 1 was taken for a title")
 @pytest.mark.parametrize("top", ["id,age\n", "Members,\nid,age\n", ",age\n"])
 def test_attributes_are_found_under_any_ordinary_header(write, top):
     assert _column(str(write(top + "a,31\nb,\nc,4.5\n")), "age").to_dict() == {"a": 31, "c": 4.5}

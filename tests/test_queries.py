@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import hilbert_nbdev as hb
-from hilbert_nbdev._cli.messages import with_flags
+from hilbert_nbdev._base.arguments import spelled, spelling_flags
 from hilbert_nbdev._cli.options import parse
 from hilbert_nbdev._plot.scales import error_by_distance
 from hilbert_nbdev.cli import main
@@ -227,7 +227,8 @@ def test_query_refuses_clashing_outputs(ask, write, tmp_path):
 def test_flags_for_near_pairs(command):
     given = parse([command, "roads.csv", "--near", "0.5", "--n-neighbors", "7"])
     assert (given["near"], given["n_neighbors"]) == (0.5, 7)
-    assert with_flags("Pass near=0.5 or n_neighbors=7.") == "Pass --near 0.5 or --n-neighbors 7."
+    with spelling_flags():
+        assert [spelled(near=0.5), spelled(n_neighbors=7)] == ["--near 0.5", "--n-neighbors 7"]
 
 
 def test_error_by_distance_finds_the_nearest_pairs_of_a_large_graph():
@@ -267,3 +268,10 @@ def test_error_by_distance_from_the_command_line(tmp_path, write):
     assert main(words) == 2
     assert main([*words, "--data", str(write("a b 2\nb c 3\n"))]) == 0
     assert "99th percentile" in picture.read_text()
+
+
+def test_an_accent_may_be_a_character_of_its_own(tmp_path):
+    on_a_line(["M\u00e1laga", "Rome", "Nimes"]).save(saved := str(tmp_path / "line.npz"))
+    (asked := tmp_path / "asked.csv").write_text("from,to\nMa\u0301laga,Nimes\n", "utf-8")
+    assert main(["query", saved, str(asked), "-o", str(tmp_path / "far.csv")]) == 0
+    assert pd.read_csv(tmp_path / "far.csv").distance.tolist() == [4]

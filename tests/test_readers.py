@@ -69,8 +69,8 @@ def test_a_guessed_header_warns_and_can_be_overruled(write):
 
 
 def test_an_unused_column_of_numbers_warns(write):
-    with pytest.warns(hb.InputWarning, match="'km' was not used"):
-        assert hb.read(write("from,to,km\na,b,7")).distances()[0, 1] == 1
+    with pytest.warns(hb.InputWarning, match="'year' was not used"):
+        assert hb.read(write("from,to,year\na,b,7")).distances()[0, 1] == 1
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")

@@ -14,7 +14,7 @@ import networkx as nx
 import numpy as np
 import openpyxl
 import pytest
-from conftest import quick, run
+from conftest import FILES, quick, run
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -90,6 +90,13 @@ CLEAN = [
     ("", "#x b\na b\nb c", {"comments": True}, "a b c", [2, 1, 0]),
     ("", "3 3 2\n1 2\n2 3", {"header": True}, "1 2 3", [2, 1, 0]),
     ("", "% sym unweighted\n% 2 3 3\n1 2\n2 3", {}, "1 2 3", [2, 1, 0]),
+    ("", "1 2 1000000000\n2 3 1000000000", {}, "1 2 3", [2, 1, 0]),
+    ("", "% asym unweighted\n1 2\n2 3", {}, "1 2 3", [INF, INF, 0]),
+    ("", "% asym unweighted\n1 2\n2 3", {"directed": False}, "1 2 3", [2, 1, 0]),
+    ("", "# Directed graph: x.txt\n# FromNodeId\tToNodeId\n1\t2\n2\t3", {}, "1 2 3", [INF, INF, 0]),
+    ("", "# Votes, as a directed graph\n1 2\n2 3", {}, "1 2 3", [INF, INF, 0]),
+    ("", "Source,Target,Type\na,b,Undirected\nb,c,Directed", {}, "a b c", [INF, INF, 0]),
+    ("", "from,to,km\na,b,1\nb,c,2", {}, "a b c", [3, 2, 0]),
     ("", "% asym posweighted\n1 2 5\n2 3 1", DIRECTED, "1 2 3", [INF, INF, 0]),
     ("", "% bip unweighted\n1 1\n2 1", {}, ("left 1", "left 2", "right 1"), [1, 1, 0]),
     ("", "c roads\np sp 3 4\na 3 2 20\na 2 3 20\nc more\na 1 2 15\na 2 1 15", {}, "1 2 3", [35, 20, 0]),
@@ -207,19 +214,19 @@ CLEAN = [
 GUESSED = [
     ("Nîmes Lyon\nLyon Aix".encode("cp1252"), {}, "Nîmes Lyon Aix", [2, 1, 0], "cp1252.*encoding="),
     ("regulator,gene\nab1,cd2\ncd2,ef3\nab1,ab1", {}, "ab1 cd2 ef3", [2, 1, 0], "header=False"),
-    ("agent,contact,km\na,b,1\nb,c,2", {}, "a b c", [3, 2, 0], "'km' was taken for the weights"),
+    ("agent,contact,gap\na,b,1\nb,c,2", {}, "a b c", [3, 2, 0], "'gap' was taken for the weights"),
     ("Roads\nfrom,to\na,b\nb,c", {}, "a b c", [2, 1, 0], "above the header on line 2"),
     ("u,v,key,length\n7,8,0,1\n8,9,0,2", {}, "7 8 9", [3, 2, 0], "'u' and 'v' were taken"),
     (
-        "#node1\tnode2\thomology\tscore\na\tb\t0\t1\nb\tc\t0\t2",
-        {"weight": "score"},
+        "#node1\tnode2\thomology\tgap\na\tb\t0\t1\nb\tc\t0\t2",
+        {"weight": "gap"},
         "a b c",
         [3, 2, 0],
         "'homology' was not used",
     ),
     (
-        "protein1 protein2 fusion score\na b 0 1\nb c 0 2",
-        {"weight": "score"},
+        "protein1 protein2 fusion gap\na b 0 1\nb c 0 2",
+        {"weight": "gap"},
         "a b c",
         [3, 2, 0],
         "'fusion' was not used",
@@ -229,20 +236,16 @@ GUESSED = [
     ("Here it is:\n```\na b\nb c\n```", {}, "a b c", [2, 1, 0], "fence"),
     ("Lyon b\nb LYON", {}, "Lyon b LYON", [2, 1, 0], "'Lyon' and 'LYON'"),
     ("Inc,b\nb,Inc.", {}, "Inc b Inc.", [2, 1, 0], "trailing dot"),
-    ("1 2 1000000000\n2 3 1000000000", {}, "1 2 3", [2e9, 1e9, 0], "times.*edge_weights="),
     ("1.5,2.5\n2.5,3.5", {}, "1.5 2.5 3.5", [2, 1, 0], "kind='features'"),
     ("3 3\n1 2\n2 3\n1 1", {}, "3 1 2", [1, 1, 0], "may count.*header=True"),
     ("0 1 3\n4 0 2\n3 2 0", {}, (0, 1, 2), [3, 2, 0], "format='edgelist'"),
-    ("% asym unweighted\n1 2\n2 3", {}, "1 2 3", [2, 1, 0], "directed=True"),
-    ("# Directed graph: x.txt\n# FromNodeId\tToNodeId\n1\t2\n2\t3", {}, "1 2 3", [2, 1, 0], "directed=True"),
-    ("Source,Target,Type\na,b,Undirected\nb,c,Directed", {}, "a b c", [2, 1, 0], "directed=True"),
     ("% sym positive\n1 2 1 1262304000\n2 3 2 1262390400", {}, "1 2 3", [3, 2, 0], "times"),
     ("e 1 2\ne 2 3\ne 3 3", {}, "1 2 3", [2, 1, 0], "DIMACS.*format='edgelist'"),
     ("Representative_Sequence total a b c\ns 4 0 1 3", COLUMNS, "a b c", [3, 2, 0], "'total'.*dropped"),
     ("a b c\nb\nc", {}, "a b c", [1, 2, 0], "neighbours.*format="),
     (MTX + "general\n3 3 2\n1 2 1\n2 3 2", {}, (1, 2, 3), [3, 2, 0], "directed=True"),
     (graphml(f"{AB}{BC}</graph><graph>"), {}, "a b c", [2, 1, 0], "first graph.*sheet="),
-    (graphml(WEIGHED), {}, "a b c", [2, 1, 0], "1 edge.* no 'weight'"),
+    (graphml(WEIGHED.replace(">1<", ">2<")), {}, "a b c", [3, 1, 0], "1 edge.* no 'weight'"),
     (named("label", "xyz"), {}, "x y z", [2, 1, 0], "names='label'"),
     (PAJEK + "*Edgeslist\n2 -1 3", {}, "a b c", [2, 1, 0], "minus"),
     (NEXUS + "tree two = (1,2,3);\nend;", {}, "a b c", [3, 2, 0], "first tree.*sheet="),
@@ -264,7 +267,7 @@ GUESSED = [
     ("X,x,y\n1,0,0\n2,3,4\n3,6,8", FEATURES, "1 2 3", [10, 5, 0], "names=False"),
     ("Commune,x,y\n0901,0,0\n2200,3,4\n1405,6,8", FEATURES, "0901 2200 1405", [10, 5, 0], "names=False"),
     ("Parcelle,x\n47,0\n44,4\n41,8", FEATURES, (0, 1, 2), [10, 5, 0], "names='Parcelle'"),
-    ("Site,x\n1.5,0\n4.5,4\n7.5,8", FEATURES, (0, 1, 2), [10, 5, 0], "'Site' is used as data"),
+    ("Site,x\n1.5,0\n4.5,4\n7.5,8", FEATURES, (0, 1, 2), [8, 4, 0], "'Site'.*dropped"),
     ("oil,900.5,902,907\na,0,0,1\nb,3,4,1\nc,6,8,1", FEATURES, "a b c", [10, 5, 0], "header=False"),
     ("hour,0,6,24\na,0,0,0.5\nb,3,4,0.5\nc,6,8,0.5", FEATURES, "a b c", [10, 5, 0], "header=False"),
     ("a,0.5,1,2\nb,3.5,5,2\nc,6.5,9,2", FEATURES, "a b c", [10, 5, 0], "header=True"),
@@ -272,8 +275,6 @@ GUESSED = [
     ("#Pathway\t7\t2\t9\np\t0\t3\t6\nq\t0\t4\t8", COLUMNS, "7 2 9", [10, 5, 0], "header=False"),
     ("Group,numOtus,O1\na,1,0\nb,1,1\nc,1,3", FEATURES, "a b c", [3, 2, 0], "'numOtus'.*dropped"),
     ("1,2,4,1289241911.7\n2,3,2,1289241941.5", {}, "1 2 3", [6, 2, 0], "times.*kind="),
-    ("# Votes, as a directed graph\n1 2\n2 3", {}, "1 2 3", [2, 1, 0], "directed=True"),
-    ("a b 1 1e-30\nb c 2 0.01\na c 5 1", {"kind": "pairs"}, "a b c", [5, 2, 0], "p-values"),
     ("a b distance p\na b 1 0\nb c 2 0\na c 5 1", {"kind": "pairs"}, "a b c", [5, 2, 0], "'p' was not"),
     ("n 3\ne 1 2 15\ne 2 3 20", {}, "1 2 3", [35, 20, 0], "DIMACS"),
     ("n 48.1 9.2\nn 48.2 9.3\nn 48.3 9.1\ne 0 1 15\ne 1 2 20", {}, "0 1 2", [35, 20, 0], "DIMACS"),
@@ -281,11 +282,11 @@ GUESSED = [
     ("3 3\na 0 0 1\nb 3 0 5\nc 3 0 0", {}, "a b c", [10**0.5, 5, 0], "format='phylip'"),
     ("Run,Gene Interactor A,Gene Interactor B\nx,7,8\ny,8,9", {}, "7 8 9", [2, 1, 0], "'Run' was not"),
     (
-        graphml('<edge source="a" target="b"><data key="km">2</data></edge>' + BC),
+        graphml('<edge source="a" target="b"><data key="toll">2</data></edge>' + BC),
         {},
         "a b c",
         [2, 1, 0],
-        "weight='km'",
+        "weight='toll'",
     ),
     (
         "Geneid\tChr\tStart\tEnd\tStrand\tLength\ta\tb\tc\ng\t1\t5\t9\t+\t5\t0\t1\t3",
@@ -328,9 +329,9 @@ def test_a_guess_leaves_a_note_that_is_warned_of_once(write, content, options, l
 
 
 def test_a_fit_warns_of_the_notes_end_to_end(write):
-    with pytest.warns(hb.InputWarning, match="directed=True"):
-        hb.embed(path := write("% asym unweighted\n1 2\n2 3"), dim=2)
-    with pytest.warns(hb.InputWarning, match="directed=True") as caught:
+    with pytest.warns(hb.InputWarning, match="comments=True"):
+        hb.embed(path := write("#snow b\nb c"), dim=2)
+    with pytest.warns(hb.InputWarning, match="comments=True") as caught:
         hb.compare(dataset := hb.read(path), geometries=["l1", "hilbert"], dims=[1], seeds=1, jobs=1)
     assert [str(warning.message) for warning in caught] == list(dataset.notes)
 
@@ -411,6 +412,7 @@ def test_biom_whose_taxonomy_is_null(write, monkeypatch):
         ('<phyloxml xmlns="http://www.phyloxml.org">\n</phyloxml>', {}, "an XML file"),
         ("one\ntwo\nthree", {}, "not recognised. Line 1"),
         ("a b 0.1 0 7/10\nb c 0.2 0 5/10\na c 0.5 0 2/10", {}, "kind='pairs'"),
+        ("a b 1 1e-30\nb c 2 0.01\na c 5 1", {"kind": "pairs"}, "p-values"),
         ("3\na\nb 1\nc 3 2", {"kind": "pairs"}, "no list of pairs"),
         (MTX.replace("real", "pattern") + "general\n2 2 1\n1 2", {"kind": "pairs"}, "no distances"),
         ("from,to,length\n,,km\na,b,1", {}, "Line 2 holds 'km'.*units"),
@@ -488,11 +490,11 @@ def test_saved_coordinates_read_back(tmp_path, ending, dim, labels):
 
 
 def test_the_command_line_prints_each_note_once_with_its_flag(write, capsys):
-    path = str(write("\n".join(["% asym unweighted", "Тверь Клин", "Клин Ржев"]).encode("cp1251")))
+    path = str(write("\n".join(["Тверь Клин", "#Тверь Ржев", "Клин Ржев"]).encode("cp1251")))
     with warnings.catch_warnings(action="error", category=hb.InputWarning):
         assert main(["embed", path, "--dim", "2", "--encoding", "cp1251", "-o", "-"]) == 0
     printed = capsys.readouterr()
-    assert "Тверь" in printed.out and printed.err.count("pass --directed.") == 1
+    assert "Тверь" in printed.out and printed.err.count("pass --no-comments.") == 1
     assert main(["info", str(write("Site,x\n1,0\n4,4")), "--kind", "features"]) == 0
     assert "pass --no-names" in capsys.readouterr().out
 
@@ -545,3 +547,34 @@ def test_the_quotas_of_the_jobs_own_control_group(tmp_path, monkeypatch, groups,
 def test_a_pajek_name_in_single_quotes_is_whole(write):
     path = write("*Vertices 3\n1 'Elm tree'\n2 \"Oak's tree\"\n3 O'Neil\n*Edges\n1 2\n2 3\n", "trees.net")
     assert hb.read(path).labels == ("Elm tree", "Oak's tree", "O'Neil")
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "distances"),
+    [
+        ("column.dist", "A B C D", [0.5, 0.2, 0, 0.1]),
+        ("strict_lower.phy", ("Strain 1", "Strain 2", "Strain 3"), [0.5, 0.2, 0]),
+        ("space_word.vec", ("a", "\u3000", "b\xa0"), [0.17**0.5, 0.13**0.5, 0]),
+        ("fortran.mtx", (1, 2, 3), [17, 2, 0]),
+    ],
+)
+def test_files_that_are_easily_misread(name, labels, distances):
+    check(hb.read(FILES / name), labels, distances)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ((FILES / "bom_then_cp1252.csv").read_bytes(), "Line 3 is not text in the encoding utf-8"),
+        ((FILES / "comments.dot").read_bytes(), "Graphviz"),
+        ("p sp 3 4\na 1 2 5\na 2 3 5\na 3 1 5", "declares 4 edges.*cut short"),
+        ("3 3\na 1 2 3\nb 4 5 6", "declares 3 words.*cut short"),
+        ("p sp 49000000 1\na 1 2 5", "claims 49,000,000"),
+        ("*Vertices 49000000\n*Edges\n1 2", "claims 49,000,000"),
+        (MTX + "general\n49000000 49000000 1\n1 2 1", "claims 49,000,000"),
+    ],
+    ids=short,
+)
+def test_a_file_that_contradicts_itself_is_refused(write, content, cause):
+    with pytest.raises(hb.InputError, match=cause):
+        hb.read(write(content))

@@ -8,12 +8,18 @@ from conftest import ROOT
 from tools import interface
 
 RELEASED = json.loads((ROOT / "tests/fixtures/released-interface.json").read_text("utf-8"))
+# Their defaults are now None, which leaves the choice to the data. The changelog says how to upgrade.
+NOW_INFERRED = {"directed", "edge_weights", "geometry", "reverse"}
 
 
 def breaks(old, new):
     "What a caller of the `old` parameters would trip over."
     required = {each[0] for each in old if each[2] is None}
     new = [[*each[:2], None] if each[0] in required else each for each in new]  # it may gain a default
+    defaults = {each[0]: each[2] for each in old if each[0] in NOW_INFERRED}
+    new = [
+        [*each[:2], defaults[each[0]]] if each[0] in defaults and each[2] == "None" else each for each in new
+    ]
     positional = [each for each in old if each[1] != "KEYWORD_ONLY"]
     found = [each[0] for place, each in enumerate(positional) if new[place : place + 1] != [each]]
     found += [each[0] for each in old[len(positional) :] if each not in new]

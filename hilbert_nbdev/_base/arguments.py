@@ -4,11 +4,13 @@
 
 # %% auto #0
 __all__ = ['one_of', 'some_of', 'unknown_label', 'whole_number', 'positive_number', 'thread_count', 'check_workers',
-           'optional_module', 'Unsaid', 'note', 'collecting_notes', 'warn', 'warn_of_notes']
+           'optional_module', 'Unsaid', 'note', 'collecting_notes', 'warn', 'warn_of_notes', 'spelling_flags',
+           'code_or_flag', 'spelled']
 
 # %% ../../nbs/base/arguments.ipynb #8f975542
 import inspect
 import math
+import shlex
 import warnings
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -117,3 +119,30 @@ def warn_of_notes(notes: Iterable[str]) -> None:
     for message in notes:
         if isinstance(message, Unsaid):
             warn(str(message))
+
+# %% ../../nbs/base/arguments.ipynb #526e5701
+_USES_FLAGS: ContextVar[bool] = ContextVar("uses_flags", default=False)
+
+
+@contextmanager
+def spelling_flags() -> Iterator[None]:
+    token = _USES_FLAGS.set(True)
+    try:
+        yield
+    finally:
+        _USES_FLAGS.reset(token)
+
+
+def code_or_flag(code: str, flag: str) -> str:
+    return flag if _USES_FLAGS.get() else code
+
+
+def spelled(**argument: object) -> str:
+    "One argument with its value."
+    ((name, value),) = argument.items()
+    flag = name.replace("_", "-")
+    if isinstance(value, bool):
+        words = [f"--{flag}" if value else f"--no-{flag}"]
+    else:
+        words = [f"--{flag}", *map(str, value if isinstance(value, list) else [value])]
+    return code_or_flag(f"{name}={value!r}", shlex.join(words))

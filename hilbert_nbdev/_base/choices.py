@@ -18,6 +18,7 @@ EdgeWeights: TypeAlias = Literal["length", "strength", "ignore"]
 FormatName: TypeAlias = Literal[
     "edgelist", "adjlist", "sif", "konect", "dimacs", "graphml", "gexf", "gml", "pajek", "mtx",
     "newick", "nexus", "matrix", "phylip", "npy", "table", "shared", "biom", "word2vec", "coordinates",
+    "ordination",
 ]  # fmt: skip
 
 # %% ../../nbs/base/choices.ipynb #3881ca2b

@@ -59,9 +59,13 @@ def require_memory(size: float, what: str, advice: str = "") -> None:
         raise InputError(f"{what} needs {amounts}. {advice}".strip())
 
 
-def checked_node_count(count: int) -> int:
-    if not 0 < count <= 50_000_000:
-        raise InputError(f"Its header claims {count:,} nodes, but from 1 to 50 million are allowed.")
+_MOST_NODES, _MOST_UNLISTED = 50_000_000, 2**20
+
+
+def checked_node_count(count: int, size: int) -> int:
+    "Data of this `size` can list fewer nodes than that, and may declare only so many more."
+    if not 0 < count <= (most := min(_MOST_NODES, size + _MOST_UNLISTED)):
+        raise InputError(f"It claims {count:,} nodes, but at its size from 1 to {most:,} are allowed.")
     return count
 
 

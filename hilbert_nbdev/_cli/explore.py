@@ -36,7 +36,8 @@ def explore(
         refuse_someone_elses(Path(output).expanduser(), is_explorer)
     check_outputs([path for path in (file, metadata, data) if path], (output, (".html", ".htm")))
     saved, color, columns = hb.load(file), options.pop("color", None), options.pop("columns", None)
-    table = None if metadata is None else read_metadata(metadata, encoding=options.get("encoding"))
+    reading: dict[str, Any] = {"encoding": options.get("encoding"), "labels": saved.labels}
+    table = None if metadata is None else read_metadata(metadata, **reading)
     if columns is not None:  # a comma separates names, unless it is part of one
         whole = () if table is None else table.columns
         columns = [name for word in columns for name in ([word] if word in whole else word.split(","))]

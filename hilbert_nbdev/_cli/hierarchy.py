@@ -13,7 +13,6 @@ from typing import Any
 
 import hilbert_nbdev as hb
 from .._base.files import PICTURES, check_outputs
-from .messages import with_flags
 from .outputs import Outputs
 from .saved import spelled_labels
 from .._result.display import hierarchy_facts
@@ -44,10 +43,7 @@ def _answers(fit: "hb.Hierarchy", pairs: list[list[str]], nodes: list[str]) -> d
 
 
 def _as_lines(fit: "hb.Hierarchy", answers: dict[str, Any]) -> list[str]:
-    lines = [
-        f"{name:11} {with_flags(value)}"
-        for name, value in hierarchy_facts(fit.embedding, fit._nesting).items()
-    ]
+    lines = [f"{name:11} {value}" for name, value in hierarchy_facts(fit.embedding, fit._nesting).items()]
     asked = [
         f"{link['child']} is a {link['parent']}: {'yes' if link['holds'] else 'no'}"
         for link in answers["is_a"]

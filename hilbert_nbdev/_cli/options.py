@@ -38,6 +38,11 @@ def _add_text(add: Any) -> None:
     add("--encoding", help="such as cp1251 (default: Unicode, or else Windows-1252)")
 
 
+def _add_drop(add: Any) -> None:
+    what = "columns or rows that are no data; with no NAME, even ids, classes and totals are kept"
+    add("--drop", nargs="*", metavar="NAME", help=what)
+
+
 def _add_file(command: argparse.ArgumentParser, *names: str) -> None:
     add = command.add_argument_group("input").add_argument
     add(
@@ -57,11 +62,13 @@ def _add_file(command: argparse.ArgumentParser, *names: str) -> None:
         help="the column or attribute with the edges' weights, or the pairs' distances",
     )
     if not names:  # a saved embedding knows what the weights meant
-        add("--edge-weights", metavar="MEANING", help=f"{_listed(EdgeWeights)} (default: length)")
-    add("--directed", action="store_true", help="each edge leads one way only")
+        add("--edge-weights", metavar="MEANING", help=f"{_listed(EdgeWeights)} (default: inferred)")
+    one_way = "each edge leads one way only (default: as the file says)"
+    add("--directed", action=argparse.BooleanOptionalAction, help=one_way)
     add("--symmetrize", action="store_true", help="drop direction; average the two cells of a matrix")
     add("--largest-component", action="store_true", help="drop all points outside it")
     add("--strong-component", action="store_true", help="keep the most points that all reach each other")
+    _add_drop(add)
     add("--nodes", help="of a tree: leaves (default) or all")
     add("--samples", help="whether a table's points are its rows or its columns")
     metrics = (
@@ -102,7 +109,9 @@ def _add_keep_data(add: Any, what: str = "the data in a .npz file, or the edges 
 def _add_embed(command: argparse.ArgumentParser) -> None:
     add = _add_input(command)
     add(
-        "--geometry", help=f"{_listed(GeometryName)}, or a product like hilbert:5xsphere:2 (default: hilbert)"
+        "--geometry",
+        help=f"{_listed(GeometryName)}, or a product like hilbert:5xsphere:2 "
+        "(default: hilbert, or funk for one-way streets)",
     )
     add("--dim", type=int, help="the dimension of the space (default: 10)")
     add("--seed", type=int, help="(default: 0)")
@@ -136,7 +145,8 @@ def _add_ordinate(command: argparse.ArgumentParser) -> None:
     add("--effort", type=float, help="multiplies the number of steps (default: 1)")
     add("--seed", type=int, help="(default: 0)")
     add = command.add_argument_group("variables").add_argument
-    add("--metadata", metavar="FILE", help="a table with a header, and the sites' labels in its first column")
+    add("--metadata", metavar="FILE", help="a table with a header, and a column of the sites' labels")
+    add("--metadata-sheet", metavar="NAME", help="its sheet, in a workbook (default: inferred)")
     add("--permutations", type=int, metavar="N", help="for each variable's test (default: 999)")
     add = command.add_argument_group("figure").add_argument
     add("--groups", metavar="NAME", help="a column of --metadata with classes, to colour and outline")
@@ -163,9 +173,9 @@ def _add_hierarchy(command: argparse.ArgumentParser) -> None:
     add(
         "file",
         metavar="FILE",
-        help="lines of child and parent, a Newick tree or an OBO file; or a saved .npz fit",
+        help="a table of parents, ranks or lineages, a Newick tree or an OBO file; or a saved .npz fit",
     )
-    add("--reverse", action="store_true", help="each line has the parent first")
+    add("--reverse", action=argparse.BooleanOptionalAction, help="each line has the parent first")
     _add_text(add)
     add("--sheet", help="of a workbook; or the number of a tree (default: the first)")
     add("--names", metavar="NAME", help="the attribute with the labels, such as name in an OBO file")
@@ -210,6 +220,7 @@ def _add_query(command: argparse.ArgumentParser) -> None:
     _add_text(add)
     add("--sheet", help="of a workbook (default: the first)")
     add("--weight", metavar="NAME", help="the column with the true distances (default: inferred)")
+    _add_drop(add)
     add = command.add_argument_group("output").add_argument
     table = "a .csv or .tsv file; - for CSV on standard output (default: TSV on standard output)"
     add("-o", "--output", metavar="FILE", help=table)
@@ -232,6 +243,7 @@ def _add_transform(command: argparse.ArgumentParser) -> None:
     )
     add("--names", metavar="NAME", help="the column or attribute with the labels (default: inferred)")
     add("--weight", metavar="NAME", help="the column or attribute with the weights or distances")
+    _add_drop(add)
     _add_text(add)
     add("--sheet", help="of a workbook (default: the first)")
     add("--samples", help="whether a table's points are its rows or its columns")
@@ -266,7 +278,7 @@ def _add_explore(command: argparse.ArgumentParser) -> None:
         "--metadata",
         "--attributes",
         metavar="FILE",
-        help="a table with a header, and labels in its first column",
+        help="a table with a header, and a column of labels",
     )
     add(
         "--color",
@@ -297,7 +309,7 @@ def _add_plot(command: argparse.ArgumentParser) -> None:
     add("--size", type=float, help="a marker's area, in square points")
     add("--alpha", type=float, help="its opacity, up to 1")
     add("--palette", metavar="NAME", help="a matplotlib colormap")
-    add("--attributes", metavar="FILE", help="a table with a header, and labels in its first column")
+    add("--attributes", metavar="FILE", help="a table with a header, and a column of labels")
     _add_file(command, "--data", "--graph")
 
 # %% ../../nbs/cli/options.ipynb #cab33aca

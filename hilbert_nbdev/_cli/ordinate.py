@@ -9,13 +9,14 @@ __all__ = ['ordinate']
 import json
 from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 import hilbert_nbdev as hb
-from .._base.arguments import one_of
+from .._base.arguments import one_of, some_of, spelled
 from .._base.files import PICTURES, check_outputs
 from .messages import tell
 from .outputs import Outputs, check_fit_output, holding
@@ -25,7 +26,9 @@ from .._plot.curves import save_figure
 from .._result.exports import ENDINGS
 from .._result.sites import matched
 from .._result.tables import write_frame
-from ..data._formats.metadata import read_metadata
+from ..data._formats.containers import sheet_names
+from ..data._formats.metadata import metadata_sheet, read_metadata
+from ..data._formats.opened import open_file
 from ..data._matrices import is_sparse
 from ..errors import InputError
 
@@ -58,8 +61,8 @@ def _sites(file: str, options: dict[str, Any]) -> "hb.Dataset":
         and not dataset._form.values.diagonal().any()
     ):
         raise InputError(
-            f"{file} is square with a zero diagonal. "
-            "Pass kind='distances' or, if it holds counts, kind='compositions'."
+            f"{file} is square with a zero diagonal. Pass {spelled(kind='distances')} or, if it holds "
+            f"counts, {spelled(kind='compositions')}."
         )
     recipe = dataset._form.recipe
     if not has_steps and recipe and recipe.metric == "braycurtis" and _holds_reads(dataset):
@@ -72,9 +75,27 @@ def _sites(file: str, options: dict[str, Any]) -> "hb.Dataset":
     return dataset  # type: ignore[no-any-return]
 
 
-def _metadata(path: str, dataset: "hb.Dataset", groups: str | None, encoding: str | None) -> pd.DataFrame:
+def _sheet_of_metadata(file: str, metadata: str, options: dict[str, Any]) -> str | None:
+    "If one workbook holds both tables, the metadata is on another sheet than the counts."
+    sheet: str | None = options.pop("metadata_sheet", None)
+    if file == "-" or Path(file).expanduser().resolve() != Path(metadata).expanduser().resolve():
+        return sheet
+    if not (sheets := sheet_names(open_file(file).raw)):
+        return sheet
+    sheet = sheet or metadata_sheet(
+        sheets, options.get("sheet", None if metadata_sheet(sheets) else sheets[0])
+    )
+    if sheet is None or len(sheets) < 2:
+        raise InputError(
+            f"{file} has the sheets {some_of(sheets)}. Name that of the metadata with --metadata-sheet."
+        )
+    options.setdefault("sheet", next(each for each in sheets if each != sheet))
+    return sheet
+
+
+def _metadata(path: str, dataset: "hb.Dataset", groups: str | None, **reading: Any) -> pd.DataFrame:
     "With a row for each site, in their order."
-    table = read_metadata(path, encoding=encoding)
+    table = read_metadata(path, labels=dataset.labels, **reading)
     if groups is not None:
         one_of("column", groups, table.columns.tolist())
         is_numeric = table[groups].dtype.kind == "f"
@@ -104,9 +125,10 @@ def ordinate(file: str, metadata: str | None = None, groups: str | None = None, 
     look: dict[str, Any] = {name: options.pop(name) for name in ("outline", "labels") if name in options}
     test = {"permutations": options.pop("permutations", 999), "seed": options.get("seed", 0)}
     geometry, dim = options.pop("geometry", "euclidean"), options.pop("dim", 2)
+    sheet = _sheet_of_metadata(file, metadata or "-", options)
     encoding, dataset = options.get("encoding"), _sites(file, options)
     check_fit_output(paths["output"], dataset, keep_data, geometry=geometry)
-    table = None if metadata is None else _metadata(metadata, dataset, groups, encoding)
+    table = None if metadata is None else _metadata(metadata, dataset, groups, encoding=encoding, sheet=sheet)
     fit = holding(hb.embed(dataset, geometry, dim, "nonmetric", **options), dataset, keep_data)
 
     fitted = cache(lambda: fit.fit_variables(cast(pd.DataFrame, table), **test))

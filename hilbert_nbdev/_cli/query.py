@@ -11,6 +11,7 @@ import json
 import math
 import re
 import sys
+import unicodedata
 from collections.abc import Hashable, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple, TextIO
@@ -18,7 +19,7 @@ from typing import Any, NamedTuple, TextIO
 import numpy as np
 
 import hilbert_nbdev as hb
-from .._base.arguments import Unsaid, collecting_notes, note, unknown_label, warn
+from .._base.arguments import Unsaid, collecting_notes, note, spelled, unknown_label, warn
 from .._base.files import check_outputs, checked_output, delimiter_of, replacing, write_delimited
 from .messages import tell, unicode_stdout
 from .outputs import Outputs
@@ -26,18 +27,15 @@ from .saved import load_points
 from .._result.queries import paired_distances
 from .._result.tables import _as_text
 from ..data._formats.comments import Cells
-from ..data._formats.containers import contents, parsing
+from ..data._formats.containers import parsing
 from ..data._formats.edgelists import Layout, column_of_numbers, gathered
-from hilbert_nbdev.data._formats.headers import (
-    DISTANCE_NAMES,
-    Header,
-    column_named,
-    find_header,
-    is_hidden_header,
-    split_header,
-)
-from ..data._formats.opened import Opened
-from ..data._formats.text import Chunk, Row, is_missing, is_number
+from ..data._formats.headers import Header, find_header, is_hidden_header, split_header
+from ..data._formats.opened import Opened, open_file
+from ..data._formats.text import Chunk, Row
+from ..data._roles.columns import Head, Options, checked_options
+from ..data._roles.ends import Ends, end_columns
+from ..data._roles.numbers import is_missing, is_number
+from ..data._roles.weights import titled_weight
 from ..errors import InputError
 from ..fit._losses.loss import Reads
 from ..geometry._arrays import Floats, Integers
@@ -56,6 +54,9 @@ class Spellings:
                 cell = cell[1:]
             elif re.fullmatch(r"-?\d+\.\d+(e\+\d+)?", cell) and abs(number := float(cell)) < 2**53:
                 cell = str(int(number)) if number.is_integer() else cell
+            else:  # macOS writes an accent as a character of its own
+                forms = (unicodedata.normalize(form, cell) for form in ("NFC", "NFD"))
+                cell = next((form for form in forms if form in self._rows), cell)
         return self._rows.get(cell, -1)
 
 # %% ../../nbs/cli/query.ipynb #8a170e70
@@ -65,28 +66,26 @@ def _header(cells: Cells, spellings: Spellings, header: bool | None, weight: str
     if weight is not None:
         header = True
     elif header is None and len(first) > 1:
-        are_points = [spellings.row(cell) >= 0 for cell in first[:2]]
-        if all(are_points):
+        are_points = [spellings.row(cell) >= 0 for cell in first[:3]]
+        if sum(are_points) > 1:
             header = False
         elif not find_header(rows):
             is_words = not any(are_points) and not any(map(is_number, first))
             header = len(rows) > 1 and (is_words or not first[0])  # pandas leaves its index unnamed
             if header:
-                note(f"Line {line} was taken for a header. If it is a query, pass header=False.")
+                note(f"Line {line} was taken for a header. If it is a query, pass {spelled(header=False)}.")
     return split_header(rows, header)
 
 # %% ../../nbs/cli/query.ipynb #164ef406
-def _truth_column(top: Header, width: int, weight: str | None) -> int | None:
-    if weight is not None:
-        return top.column(weight)
-    if top.names and (named := column_named(top.names, DISTANCE_NAMES, top.ends)) is not None:
+def _truth_column(head: Head, ends: Ends, options: Options) -> int | None:
+    if (named := titled_weight(head, options._replace(kind="pairs"), ends)) is not None:
         return named
-    others = [c for c in top.others() if c > max(top.ends)] if top.names else range(2, min(3, width))
-    numeric = [c for c in others if any(c < len(cells) and is_number(cells[c]) for _, cells in top.body)]
-    if numeric and top.names:
-        name = top.names[numeric[0]]
+    others = [c for c in head.kept(options) if c > max(ends)]
+    numeric = [c for c in (others if head.has_titles else others[:1]) if head.has_numbers(c)]
+    if numeric and head.has_titles:
+        name = head.name(numeric[0])
         if len(others) > 1:
-            note(f"No column was taken for the true distances. To name one, pass weight={name!r}.")
+            note(f"No column was taken for the true distances. To name one, pass {spelled(weight=name)}.")
             return None
         note(f"The column {name!r} was taken for the true distances.")
     return numeric[0] if numeric else None
@@ -121,8 +120,10 @@ def read_queries(file: Opened, spellings: Spellings) -> Queries:
         raise InputError("It is empty: there is a header, but no pairs.")
     if short := next((row for row in top.body if len(row.cells) < 2), None):
         raise InputError(f"Line {short.line} has one cell, but a query needs a source and a target.")
-    column = _truth_column(top, width, file.options.weight)
-    layout = Layout(top.names, top.ends if column is None else (*top.ends, column), range(2, width + 1))
+    head = top.head()
+    ends = end_columns(head, file.options, is_node=lambda cell: spellings.row(cell) >= 0)
+    column = _truth_column(head, ends, file.options)
+    layout = Layout(top.names, ends if column is None else (*ends, column), range(2, width + 1))
     names, sources, targets, others = gathered(top.body, rest, layout)
     rows = np.array([spellings.row(name) for name in names])
     if (rows < 0).any():
@@ -167,7 +168,9 @@ def _write(
 def _read(path: str, fit: "hb.Embedding", options: dict[str, Any]) -> Queries:
     try:
         with collecting_notes() as notes, parsing("pair list"):
-            asked = read_queries(Opened(contents(path), **options), Spellings(fit.labels))
+            asked = read_queries(
+                open_file(path, **checked_options(**options)._asdict()), Spellings(fit.labels)
+            )
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     for message in notes:

@@ -21,7 +21,7 @@ from ..errors import InputError
 
 # %% ../../nbs/cli/saved.ipynb #d4ad0ff1
 _READING = (
-    "kind format header directed weight names nodes samples sheet comments encoding metric zeros blanks"
+    "kind format header directed weight names nodes samples sheet comments encoding metric zeros blanks drop"
 )
 
 
@@ -82,10 +82,10 @@ def neighbors(file: str, labels: list[str] | None = None, raw_labels: bool = Fal
         outputs.write("-", lambda _: put_rows([["label", "neighbor", "distance"], *rows], "\t"))
 
 # %% ../../nbs/cli/saved.ipynb #3501ec35
-def _column(path: str, name: str | None, encoding: str | None = None) -> Any:
+def _column(path: str, name: str | None, encoding: str | None = None, labels: tuple[Any, ...] = ()) -> Any:
     from hilbert_nbdev.data._formats.metadata import read_metadata  # it loads pandas
 
-    return read_metadata(path, [name] if name else None, encoding, most=1).iloc[:, 0].dropna()
+    return read_metadata(path, [name] if name else None, encoding, most=1, labels=labels).iloc[:, 0].dropna()
 
 # %% ../../nbs/cli/saved.ipynb #09ba706f
 _View: TypeAlias = Literal[
@@ -113,7 +113,7 @@ def plot(
     if view in get_args(_View)[:4]:
         graph = None if data is None or fit.record["metric"] else read_data(data, options)
         graph = graph if graph is not None and graph.kind == "graph" else None
-        color = _column(attributes, color, encoding) if attributes else color
+        color = _column(attributes, color, encoding, fit.labels) if attributes else color
         if isinstance(color, str) and graph is None and not is_color_like(color):
             raise InputError("--color needs a graph as --data, or a table as --attributes.")
         named = [] if labels is None else spelled_labels(fit, labels)

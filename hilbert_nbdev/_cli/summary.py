@@ -10,7 +10,7 @@ from typing import Any
 
 import hilbert_nbdev as hb
 from .._base.files import write_delimited
-from .messages import unicode_stdout, with_flags
+from .messages import unicode_stdout
 
 # %% ../../nbs/cli/summary.ipynb #45e40cef
 def as_rows(table: Any) -> Any:
@@ -33,13 +33,11 @@ def put_frame(frame: Any, output: str, raw_labels: bool) -> None:
 
 def as_object(fit: "hb.Embedding") -> dict[str, Any]:
     named = {name: getattr(fit, name) for name in ("geometry", "dim", "loss", "scale", "estimated_from")}
-    starts = (
-        {"verdict": with_flags(fit.verdict), "restarts": as_rows(fit.restarts)} if fit._origin.starts else {}
-    )
+    starts = {"verdict": fit.verdict, "restarts": as_rows(fit.restarts)} if fit._origin.starts else {}
     return {"points": len(fit), **named, "record": dict(fit.record), "scores": dict(fit.scores), **starts}
 
 
 def as_text(fit: "hb.Embedding") -> str:
     from hilbert_nbdev._result.display import facts  # it loads the solver, which --help must not wait for
 
-    return "\n".join(f"{name:11} {with_flags(value)}" for name, value in facts(fit).items())
+    return "\n".join(f"{name:11} {value}" for name, value in facts(fit).items())

@@ -16,7 +16,7 @@ from .outputs import Outputs
 from .saved import load_points, read_data, read_fitted, spelled_labels
 from .summary import as_object, as_text, put_frame
 from .._result.exports import ENDINGS, check_keeping
-from .._result.fitted import with_data
+from .._result.fitted import with_data, with_the_fits_weight
 from ..data._formats.metadata import read_metadata
 from ..errors import InputError
 
@@ -41,9 +41,8 @@ def transform(
         given: Any = read_metadata(new, None, options.get("encoding"))
         given.columns = spelled_labels(fit, list(given.columns))
     else:
-        given = read_data(
-            new, {"directed": True} | options if kind == "graph" and fit._origin.directed else options
-        )
+        reading = {"directed": (kind == "graph" and fit._origin.directed) or None} | options
+        given = with_the_fits_weight(fit, lambda weight: read_data(new, {"weight": weight} | reading))
     larger, is_piped = fit.extended(given, kind=kind, effort=effort), output == "-"
     with Outputs() as outputs:
         outputs.show(dumps(as_object(larger)) if json else as_text(larger), aside=is_piped)

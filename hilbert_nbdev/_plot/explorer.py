@@ -122,7 +122,7 @@ Column: TypeAlias = "pd.Series[Any]"
 def _metadata_columns(fit: Record, metadata: Any) -> list[Column]:
     if metadata is None:
         return []
-    table = as_table(metadata)
+    table = as_table(metadata, fit.labels)
     sites, rows = matched(fit.labels, tuple(table.index), "the metadata")
     return [column.iloc[rows].set_axis(sites).reindex(range(len(fit))) for _, column in table.items()]
 

@@ -16,22 +16,22 @@ from scipy import sparse
 
 from .._base.arguments import one_of
 from .._base.choices import Kind
-from .fitted import missing_data, table_like
+from .fitted import missing_data, table_like, with_the_fits_weight
 from .kept import Kept, longest_link
 from .queries import row_of
 from .record import Record
 from ..data._given import as_dataset
 from ..data._graphs import Edges, adjacency
+from ..data._held import as_edges, as_pandas, is_graph, samples_in
 from ..data._kinds.counts import transformed
-from ..data._kinds.graph import is_graph
-from ..data._kinds.triples import as_edges
 from ..data._matrices import Labels, is_frame, is_sparse, matches, positions, to_floats
 from ..data._newpoints import Known, known_rows
 from ..data._paths import Paths
+from ..data._roles.columns import Options, head_of_frame
+from ..data._roles.ends import named_ends
 from ..data._sources.nearest import ties_for_last
 from ..data._sources.source import row_slices
 from ..data.dataset import Dataset
-from ..data.readers import read
 from ..errors import InputError
 from ..fit._losses.loss import Reads
 from ..geometry._arrays import Floats
@@ -83,12 +83,16 @@ def _are_rows(fit: Record, given: Any) -> bool:
     return shape[-1:] == (width,) != (len(fit),) and not isinstance(np.ravel(given)[0], dict)
 
 
-def _in_the_fits_columns(kept: Kept, given: Any) -> tuple[Any, Labels | None]:
+def _in_the_fits_columns(fit: Record, kept: Kept, given: Any) -> tuple[Any, Labels | None]:
     labels, names, values = None, None, given
     if isinstance(given, Dataset):
         form: Any = given._form
         labels, names, values = given.labels, tuple(form.columns), getattr(form, "counts", form.values)
     elif is_frame(given):
+        if -1 in matches(tuple(given.columns), kept.columns) and kept.columns != tuple(
+            range(len(kept.columns))
+        ):
+            given = values = samples_in(given, Options(kind=fit._origin.kind))
         labels, names = tuple(given.index), tuple(given.columns)
     is_numbered = tuple(range(len(kept.columns))) in (names, kept.columns)
     values = (
@@ -96,9 +100,19 @@ def _in_the_fits_columns(kept: Kept, given: Any) -> tuple[Any, Labels | None]:
         if is_sparse(values)
         else np.atleast_2d(to_floats(values, "The new rows"))
     )
-    if values.shape[1] > len(kept.columns) and names and not is_numbered:
-        raise InputError(f"The fitted table has no column {names[matches(names, kept.columns).index(-1)]!r}.")
     if names and not is_numbered:
+        if -1 in (known := matches(names, kept.columns)):
+            raise InputError(f"The fitted table has no column {names[known.index(-1)]!r}.")
+        if fit._origin.recipe and len(names) < len(kept.columns):  # a species that was not seen
+            absent = [
+                name
+                for name, place in zip(kept.columns, matches(kept.columns, names), strict=True)
+                if place < 0
+            ]
+            values = sparse.hstack(
+                [sparse.csr_array(values), sparse.csr_array((values.shape[0], len(absent)))], "csr"
+            )
+            names += tuple(absent)
         values = values[:, positions(kept.columns, names, "column of the new rows")]
     if values.shape[1:] != (len(kept.columns),):
         raise InputError(
@@ -111,7 +125,9 @@ def _in_the_fits_columns(kept: Kept, given: Any) -> tuple[Any, Labels | None]:
 def _from_rows(fit: Record, kept: Kept, given: Any) -> Arrivals:
     assert kept.rows is not None
     is_single = not isinstance(given, Dataset) and np.ndim(given) == 1
-    values, labels = _in_the_fits_columns(kept, given.to_frame().T if hasattr(given, "to_frame") else given)
+    values, labels = _in_the_fits_columns(
+        fit, kept, given.to_frame().T if hasattr(given, "to_frame") else given
+    )
     whole = (
         sparse.vstack([kept.values, sparse.csr_array(values)], "csr")
         if is_sparse(kept.values)
@@ -165,7 +181,7 @@ def _by_paths(fit: Record, kept: Kept, links: sparse.csr_array) -> Arrivals:
 def _from_links(fit: Record, given: Any) -> Arrivals:
     if isinstance(given, list | tuple):
         given = [(*link, 1) if len(link) == 2 else link for link in given]
-    edges = _edges_in(given)
+    edges = _edges_in(fit, given)
     rows = np.array(matches(edges.labels, fit.labels))
     if not (labels := tuple(label for label, row in zip(edges.labels, rows, strict=True) if row < 0)):
         raise InputError("The links have no new node: all of their ends are in the embedding already.")
@@ -183,9 +199,12 @@ def _from_links(fit: Record, given: Any) -> Arrivals:
     return _by_paths(fit, _needed(fit), links)._replace(labels=labels)
 
 
-def _edges_in(given: Any) -> Edges:
+def _edges_in(fit: Record, given: Any) -> Edges:
     if not isinstance(given, Dataset):
-        return as_edges(given)
+        directed = (fit._origin.directed and fit._origin.kind == "graph" and is_frame(given)) or None
+        return with_the_fits_weight(
+            fit, lambda weight: as_edges(given, Options(fit._origin.kind, weight=weight, directed=directed))
+        )
     form: Any = given._form
     return form.edges or Edges(form.labels, form._cells.rows, form._cells.columns, form._cells.values, False)
 
@@ -231,7 +250,10 @@ def _needed(fit: Record) -> Kept:
     return fit._kept
 
 
-def _are_links(given: Any) -> bool:
+def _are_links(fit: Record, given: Any) -> bool:
+    if is_frame(given):
+        are_old_points = -1 not in matches(tuple(given.columns), fit.labels)
+        return not are_old_points and named_ends(head_of_frame(given)) is not None
     is_list = isinstance(given, list | tuple) and len(given) > 0
     return is_graph(given) or (
         is_list and all(isinstance(link, tuple) and 2 <= len(link) <= 4 for link in given)
@@ -264,15 +286,16 @@ def _from_distances(fit: Record, given: Any, incoming: Any, kind: str) -> Arriva
 def arrivals(fit: Record, given: Any, incoming: Any, kind: str) -> Arrivals:
     own: Any = fit._origin.kind
     one_of("kind", kind, get_args(Kind))
-    if isinstance(given, str | os.PathLike):
-        given = as_dataset(
-            read(given, kind=own, directed=fit._origin.directed and own == "graph"), None, None, None
-        )
+    if isinstance(given := as_pandas(given), str | os.PathLike):
+        directed = (fit._origin.directed and own == "graph") or None
+        given = with_the_fits_weight(fit, partial(as_dataset, given, own, None, None, directed=directed))
     if isinstance(given, Dataset):
         kind = given.kind
     elif kind == "distances" and incoming is None:
         is_linked = (
-            own in ("graph", "pairs") and _are_links(given) and (is_graph(given) or len(given[0]) != len(fit))
+            own in ("graph", "pairs")
+            and _are_links(fit, given)
+            and (is_graph(given) or is_frame(given) or len(given[0]) != len(fit))
         )
         kind = str(own) if is_linked or _are_rows(fit, given) else "graph" if is_graph(given) else kind
     if kind in ("distances", "similarities") and not isinstance(given, Dataset):

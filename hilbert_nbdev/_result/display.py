@@ -9,6 +9,7 @@ __all__ = ['method_of', 'transformations', 'fitted_to', 'facts', 'as_line', 'as_
 from html import escape
 from typing import Any
 
+from .._base.arguments import spelled
 from .record import Nesting, Record
 from ..fit._losses.loss import Reads
 from ..fit._losses.registry import LOSSES, score_format
@@ -145,7 +146,7 @@ def hierarchy_facts(fit: Record, nesting: Nesting) -> dict[str, object]:
     if nesting.estimated_from:
         shown["scores"] = f"estimates, from {nesting.estimated_from:,} nodes"
     if nesting.scores.get("map", 1) < 0.9 and not fit._geometry.has_scale:
-        shown["note"] = "A normed space has little room for this objective. Try geometry='funk'."
+        shown["note"] = f"A normed space has little room for this objective. Try {spelled(geometry='funk')}."
     return shown
 
 

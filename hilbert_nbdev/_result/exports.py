@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .._base.arguments import optional_module, warn
+from .._base.arguments import optional_module, spelled, warn
 from .._base.files import checked_output, replacing
 from .archive import write_archive
 from .fitted import held_data
@@ -99,7 +99,9 @@ def check_keeping(path: str | os.PathLike[str], kind: str | None) -> None:
     "Refuse `keep_data` for a file that cannot hold data of this `kind`."
     ending = Path(path).suffix.lower()
     if ending != ".npz" and (ending, kind) != (".graphml", "graph"):
-        raise InputError(f"keep_data=True needs a .npz file, or .graphml for a graph, not {os.fspath(path)}.")
+        raise InputError(
+            f"{spelled(keep_data=True)} needs a .npz file, or .graphml for a graph, not {os.fspath(path)}."
+        )
     if kind == "similarities":
         raise InputError("Similarities cannot be kept with a fit, and nothing needs them.")
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.arguments import warn
+from .._base.arguments import code_or_flag, warn
 from .kept import Kept, kept_of, numbers_of, traits_of
 from .numbers import NumberedRows
 from .reach import Reach, reach_of
@@ -51,6 +51,7 @@ class Origin(NamedTuple):
     n_columns: int | None = None  # if it was a table
     longest_link: float | None = None  # if it was a graph
     plan: tuple[Stage, ...] = ()
+    weight: str | None = None  # the attribute or column that was asked for
 
 
 _UNKNOWN = Origin()
@@ -169,7 +170,8 @@ def _reach(problem: Problem, form: Form) -> Reach | None:
     warn(
         f"{reach.share_without_a_path():.0%} of the ordered pairs have no path, as the graph has "
         f"{reach.strong.max() + 1:,} strong components. Their distances are reported as infinite. To keep "
-        "only nodes that all reach each other, use Dataset.largest_component(strong=True)."
+        "only nodes that all reach each other, use "
+        f"{code_or_flag('Dataset.largest_component(strong=True)', '--strong-component')}."
     )
     return reach
 
@@ -212,6 +214,7 @@ def record_of(problem: Problem, solution: Solution, form: Form, edge_weights: st
         known_share=known_share(problem),
         near=problem.near,
         plan=solution.plan,
+        weight=form.edges.asked_weight if form.edges else None,
         **traits_of(form, numbers, problem.n),
     )
     return Record(

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._base.arguments import whole_number
+from .._base.arguments import spelled, whole_number
 from .fitted import checked_data
 from .record import Record
 from .tables import column_names
@@ -48,7 +48,8 @@ def resample(fit: Record, table: Any, repeats: int, seed: int) -> pd.DataFrame:
     repeats, rng = whole_number("repeats", repeats, 2), np.random.default_rng(whole_number("seed", seed, 0))
     if fit._origin.recipe is None and not isinstance(table, Dataset):
         raise InputError(
-            "The fit does not know how counts become distances. Pass a Dataset of kind='compositions'."
+            "The fit does not know how counts become distances. Pass a Dataset of "
+            f"{spelled(kind='compositions')}."
         )
     form: Any = (checked_data(fit, table) if fit._origin.recipe else table)._form
     if form.recipe is None:

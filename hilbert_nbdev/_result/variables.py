@@ -17,7 +17,11 @@ from .._base.arguments import some_of, warn, whole_number
 from .record import Record
 from .sites import matched
 from .tables import column_names
-from ..data._formats.metadata import read_metadata, warn_if_mostly_numbers
+from ..data._formats.metadata import read_metadata
+from ..data._held import as_pandas
+from ..data._matrices import Labels
+from ..data._roles.columns import is_numbered, titles_of
+from ..data._roles.variables import as_variables, label_column
 from ..errors import InputError
 from ..geometry._arrays import Array, Floats, Integers
 from ..geometry._spaces.frames import frame_of
@@ -53,10 +57,7 @@ def _tested(r2: _Statistic, y: Array, permutations: int, seed: int) -> tuple[flo
 # %% ../../nbs/result/variables.ipynb #f14ad8a5
 def _as_numbers(name: Hashable, column: "pd.Series[Any]") -> tuple[Array, bool]:
     "Centred values or the numbers of classes, and whether they are the former."
-    column = column.infer_objects()
     if column.dtype.kind not in "iufMm":
-        if column.dtype != "category":
-            warn_if_mostly_numbers(name, column)
         return pd.factorize(column)[0], False
     values = (column.astype("int64") if column.dtype.kind in "Mm" else column).to_numpy(float)
     if not np.isfinite(values).all():
@@ -65,19 +66,30 @@ def _as_numbers(name: Hashable, column: "pd.Series[Any]") -> tuple[Array, bool]:
     return values - values.sum() / (len(values) or 1), True
 
 
-def as_table(frame: Any) -> pd.DataFrame:
+def _labels_in(column: Any) -> list[Hashable]:
+    return [value if isinstance(value, Hashable) else None for value in column.tolist()]
+
+
+def as_table(frame: Any, labels: Labels) -> pd.DataFrame:
+    "Its rows are those of the points with these `labels`, which its index or a column holds."
     if isinstance(frame, str | os.PathLike):
-        return read_metadata(frame)
-    if not isinstance(frame, pd.DataFrame | pd.Series):
+        return read_metadata(frame, labels=labels)
+    if not isinstance(frame := as_pandas(frame), pd.DataFrame | pd.Series):
         raise InputError(
             f"The variables must be a DataFrame, a Series or a file, not {type(frame).__name__}."
         )
-    return pd.DataFrame(frame)
+    table = pd.DataFrame(frame)
+    if table.shape[1] > 1:
+        title = "" if is_numbered(table) else str(table.index.name or "index")
+        columns = [table.index, *(column for _, column in table.items())]
+        if found := label_column([title, *titles_of(table)], lambda c: _labels_in(columns[c]), labels):
+            table = table.drop(columns=table.columns[found - 1]).set_axis(columns[found].tolist())
+    return as_variables(table, is_typed=True)
 
 
 def fit_variables(fit: Record, frame: Any, permutations: int, seed: int) -> pd.DataFrame:
     permutations, seed = whole_number("permutations", permutations, 0), whole_number("seed", seed, 0)
-    table, space = as_table(frame), frame_of(fit._geometry, fit.coords)
+    table, space = as_table(frame, fit.labels), frame_of(fit._geometry, fit.coords)
     sites, rows = matched(fit.labels, tuple(table.index), "the variables")
     flat, results, gaps, untested = space.flat(fit.coords)[sites], [], [], []
     for name, column in table.iloc[rows].items():

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .._base.arguments import warn_of_notes
 from ._kinds.form import Recipe
-from ._kinds.triples import Pair
 from .dataset import Dataset
 from .readers import read
 from ..errors import InputError
@@ -25,25 +24,27 @@ if TYPE_CHECKING:
 # %% ../../nbs/data/given.ipynb #26e68ad4
 # ArrayLike covers DataFrames and tensors.
 Data: TypeAlias = (
-    "Dataset | str | os.PathLike[str] | Graph[Any] | ArrayLike | sparray | spmatrix | Iterable[Pair]"
+    "Dataset | str | os.PathLike[str] | Graph[Any] | ArrayLike | sparray | spmatrix | Iterable[Any]"
 )
 
 
 def _with_warnings(dataset: Dataset) -> Dataset:
-    "Warns of what a reader guessed, the first time that the data is used."
-    if dataset._format is not None:
-        warn_of_notes(dataset.notes)
-        dataset._notes = tuple(map(str, dataset.notes))
+    "Warns of what was guessed, the first time that the data is used."
+    warn_of_notes(dataset.notes)
+    dataset._notes = tuple(map(str, dataset.notes))
     return dataset
 
 
-def as_dataset(data: Any, kind: Any, metric: str | None, zeros: str | None) -> Dataset:
+def as_dataset(data: Any, kind: Any, metric: str | None, zeros: str | None, **roles: Any) -> Dataset:
+    "`roles` are `weight` and `directed`."
     if isinstance(data, str | os.PathLike):
-        return _with_warnings(read(data, kind=kind, metric=metric, zeros=zeros))
+        return _with_warnings(read(data, kind=kind, metric=metric, zeros=zeros, **roles))
     if not isinstance(data, Dataset):
-        return Dataset(data, kind, metric=metric, zeros=zeros)
+        return _with_warnings(Dataset(data, kind, metric=metric, zeros=zeros, **roles))
     if metric is not None or zeros is not None:
         raise InputError("A Dataset has its metric and zeros already. Pass them to Dataset or read.")
+    if any(value is not None for value in roles.values()):
+        raise InputError("A Dataset has its weight and direction already. Pass them to Dataset or read.")
     if kind not in (None, data.kind):
         raise InputError(f"The Dataset is of kind {data.kind!r}, not {kind!r}.")
     return _with_warnings(data)

@@ -6,6 +6,7 @@
 __all__ = ['AnyLinks', 'as_links']
 
 # %% ../../nbs/data/links.ipynb #4a11825a
+import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import replace
@@ -15,9 +16,21 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from .._base.arguments import collecting_notes, warn, warn_of_notes
-from ._formats.parents import named_ends, read_parents
+from .._base.arguments import collecting_notes, spelled, warn_of_notes
+from ._formats.parents import read_parents
 from ._graphs import Edges, from_pairs, from_taxonomy
+from ._held import as_edges, as_pandas, is_graph
+from ._matrices import is_frame
+from hilbert_nbdev.data._roles.columns import (
+    HEAD_ROWS,
+    Options,
+    head_of_frame,
+    is_numbered,
+    titles_of,
+    values_in,
+)
+from ._roles.lineages import path_mark, rank_columns
+from ._roles.parents import Links, links_in, parent_column
 from .dataset import Dataset
 from ..errors import InputError
 
@@ -25,19 +38,17 @@ from ..errors import InputError
 AnyLinks: TypeAlias = "Iterable[Any] | str | os.PathLike[str] | Dataset"  # graphs and tables are iterable
 
 
-def _of_frame(table: pd.DataFrame) -> Iterable[Any]:
-    names = list(map(str, table.columns))
-    if len(names) == 1 and named_ends(["child", *names]):
-        return _of_frame(table.reset_index(names="child"))
-    ends = named_ends(names) or (0, 1)
-    if not named_ends(names) and not (
-        len(names) == 2 or (len(names) == 3 and table.dtypes.iloc[2].kind in "iuf")
-    ):
-        raise InputError(
-            f"The table needs columns called child and parent; it has {', '.join(names) or 'none'}."
-        )
-    columns = (table.iloc[:, end].convert_dtypes().tolist() for end in ends)  # a blank makes floats of ids
-    return zip(*columns, strict=True)
+def _of_frame(table: pd.DataFrame, names: Any) -> Links:
+    titles = titles_of(table)
+    is_path = any(path_mark(list(map(str, column[:HEAD_ROWS]))) for _, column in table.items())
+    needs_index = len(titles) == 1 or bool(rank_columns(titles)) or is_path
+    may_be_child = parent_column(titles) is not None and (len(titles) == 1 or table.index.name is not None)
+    if may_be_child or (needs_index and not is_numbered(table)):
+        table = table.reset_index(names=table.index.name or "id", allow_duplicates=True)
+    head = head_of_frame(table)
+    return links_in(
+        head, lambda column: values_in(table.iloc[:, column].convert_dtypes()), Options(names=names)
+    )
 
 
 def _checked(links: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
@@ -53,47 +64,55 @@ def _checked(links: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
             yield child, None if pd.isna(parent) is True or parent in ("",) else parent
 
 
-def _edges(links: Any) -> Edges:
-    if isinstance(links, nx.Graph | Dataset):
-        edges = links._form.edges if isinstance(links, Dataset) else from_taxonomy(links)
+def _held(links: Any, names: Any) -> Links:
+    if isinstance(links, Dataset) or is_graph(links):
+        if isinstance(links, nx.Graph):
+            edges: Edges | None = from_taxonomy(links)
+        else:
+            edges = links._form.edges if isinstance(links, Dataset) else as_edges(links, Options())
         if edges is None or not edges.directed:
             raise InputError("A hierarchy needs a directed graph, whose edges lead from child to parent.")
-        return edges
-    if isinstance(links, pd.DataFrame):
-        links = _of_frame(links)
-    elif isinstance(links, pd.Series | Mapping):
+        return Links(edges, is_declared=False)
+    if isinstance(links, dict | list | pd.Series):
+        cells = list(itertools.islice(links.values() if isinstance(links, dict) else links, HEAD_ROWS))
+        if all(isinstance(cell, str) for cell in cells) and path_mark(cells):
+            links = pd.Series(links).to_frame("lineage")
+    if isinstance(links, pd.Series | Mapping):
         links = (links.convert_dtypes() if isinstance(links, pd.Series) else links).items()
     elif not isinstance(links, Iterable):
         raise InputError(
             f"links must be pairs, a mapping, a table, a DiGraph or a file, not {type(links).__name__}."
         )
     try:
-        return from_pairs(_checked(links.tolist() if isinstance(links, np.ndarray) else links))
+        if isinstance(links, pd.DataFrame):
+            return _of_frame(links, names)
+        return Links(from_pairs(_checked(links.tolist() if isinstance(links, np.ndarray) else links)), False)
     except TypeError as error:
         raise InputError(f"A node's label must be text, a number or a tuple ({error}).") from error
 
 # %% ../../nbs/data/links.ipynb #a49c7017
-def _doubt_direction(edges: Edges, reverse: bool) -> None:
+def _refuse_if_reversed(edges: Edges) -> None:
     roots, leaves = np.setdiff1d(edges.targets, edges.sources), np.setdiff1d(edges.sources, edges.targets)
     if len(roots) > max(2, 1.5 * len(leaves)) and len(leaves):
-        warn(
+        raise InputError(
             f"The links look reversed: there are {len(roots):,} roots, such as {edges.labels[roots[0]]!r}, "
-            f"but {len(leaves):,} {'leaves' if len(leaves) > 1 else 'leaf'}. A link is (child, parent). "
-            f"To turn them round, {'leave out' if reverse else 'pass'} reverse=True."
+            f"but {len(leaves):,} {'leaves' if len(leaves) > 1 else 'leaf'}. A link is (child, parent). To "
+            f"turn them round, pass {spelled(reverse=True)}; to keep them, {spelled(reverse=False)}."
         )
 
 
-def as_links(links: Any, reverse: bool = False, **reading: Any) -> Edges:
-    "Edges from child to parent, without loops or repeats. `reading` is for a file."
+def as_links(links: Any, reverse: bool | None = None, **reading: Any) -> Edges:
+    "Edges from child to parent, without loops or repeats. `reading` is for a file or a table."
     reading = {name: value for name, value in reading.items() if value is not None}
-    if isinstance(links, str | os.PathLike):
-        with collecting_notes() as notes:
-            edges = read_parents(links, **reading)
-        warn_of_notes(notes)
-    elif reading:
-        raise InputError(f"{next(iter(reading))} applies only to a file.")
-    else:
-        edges = _edges(links)
+    links = as_pandas(links)
+    with collecting_notes() as notes:
+        if isinstance(links, str | os.PathLike):
+            edges, is_declared = read_parents(links, **reading)
+        elif extra := [name for name in reading if name != "names" or not is_frame(links)]:
+            raise InputError(f"{extra[0]} applies only to a file.")
+        else:
+            edges, is_declared = _held(links, reading.get("names"))
+    warn_of_notes(notes)
     children, parents = (edges.targets, edges.sources) if reverse else (edges.sources, edges.targets)
     children, parents = np.divmod(
         np.unique((children * len(edges.labels) + parents)[children != parents]), len(edges.labels) or 1
@@ -101,5 +120,6 @@ def as_links(links: Any, reverse: bool = False, **reading: Any) -> Edges:
     if not len(children):
         raise InputError("There are no links: no node has a parent.")
     edges = replace(edges, sources=children, targets=parents, weights=np.ones(len(children)))
-    _doubt_direction(edges, reverse)
+    if reverse is None and not is_declared:
+        _refuse_if_reversed(edges)
     return edges

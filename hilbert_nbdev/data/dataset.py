@@ -13,15 +13,14 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
-from .._base.arguments import collecting_notes, note, one_of, optional_module
+from .._base.arguments import collecting_notes, one_of, optional_module, spelled
 from .._base.choices import EdgeWeights, Kind
 from .._base.limits import require_memory
-from ._foreign import unwrapped
-from ._graphs import Edges
+from ._graphs import Edges, meaning_of_weights
+from ._held import interpreted, is_graph, unwrapped
 from ._kinds.form import Form, Given
-from ._kinds.graph import is_graph
-from ._kinds.triples import Pair
 from ._matrices import as_texts, symmetric, to_floats
+from ._roles.columns import checked_options
 from ._summary import component_facts
 from ..errors import InputError
 from ..geometry._arrays import Floats
@@ -33,27 +32,33 @@ if TYPE_CHECKING:
     from skbio import DistanceMatrix
 
 # %% auto #0
-__all__ = ['Dataset']
+__all__ = ['as_form', 'Dataset']
 
 # %% ../../nbs/data/dataset.ipynb #f1e96862
-def _as_form(given: Given, kind: str | None) -> Form:
-    if (data := given.data) is None or isinstance(data, str | bytes | dict | set):
+def _refuse_other_types(data: object, kind: str | None) -> None:
+    if data is None or isinstance(data, str | bytes | dict):
         expected = "a list of (a, b, distance)" if kind == "pairs" else "a graph or a square matrix"
         raise InputError(f"Expected {expected}, not {type(data).__name__}.")
+
+
+def as_form(given: Given, kind: str | None) -> Form:
+    data = given.data
     is_table = kind in ("features", "compositions")
     if (given.metric is not None and not is_table) or (given.zeros is not None and kind != "compositions"):
         raise InputError(
-            "metric is for kind='features' or kind='compositions', and zeros only for the latter."
+            f"metric is for {spelled(kind='features')} or {spelled(kind='compositions')}, and zeros "
+            "only for the latter."
         )
     if isinstance(data, Form):
         if kind not in (None, data.kind):
             raise InputError(
-                f"The data holds {data.kind}, not {kind}. For a tree as a graph, pass nodes='all'."
+                f"The data holds {data.kind}, not {kind}. For a tree as a graph, pass {spelled(nodes='all')}."
             )
         return data
     if is_graph(data) and kind not in (None, "graph", "pairs"):
         raise InputError(
-            f"The data is a graph, not {kind}. If weights are strengths, pass edge_weights='strength'."
+            f"The data is a graph, not {kind}. If weights are strengths, pass "
+            f"{spelled(edge_weights='strength')}."
         )
     kind = kind or ("graph" if is_graph(data) else "distances")
     return import_module(f"hilbert_nbdev.data._kinds.{kind}").form(given)  # type: ignore[no-any-return]
@@ -65,11 +70,11 @@ class Dataset:
     Parameters
     ----------
     data
-        A networkx graph; a NumPy, SciPy, pandas or torch matrix or table; a list of pairs; or a
-        scikit-bio `DistanceMatrix` or a BIOM `Table`.
+        A networkx or igraph graph; edges or pairs in a list, an array, an `edge_index` or a table; a NumPy,
+        SciPy, pandas, polars or torch matrix or table; or a scikit-bio `DistanceMatrix` or a BIOM `Table`.
     kind
         `graph`, `distances`, `similarities`, `features`, `compositions` or `pairs`. It can be left out for a
-        graph object, and for a matrix that plainly holds distances.
+        graph, and for a matrix that plainly holds distances.
     labels
         One for each point, in place of the data's own.
     metric
@@ -77,6 +82,8 @@ class Dataset:
         `aitchison`, `funk`, `braycurtis`, `jaccard`, `hellinger`, `jensenshannon` or `robust_aitchison`.
     zeros
         For compositions with zeros: a method and an amount, such as `pseudocount=0.5`.
+    weight, directed, names, samples, drop
+        Which columns or attributes have which role, as in `read`. `samples` are `rows` or `columns`.
 
     Examples
     --------
@@ -93,34 +100,41 @@ class Dataset:
 
     def __init__(
         self,
-        data: nx.Graph[Any] | ArrayLike | sparray | spmatrix | Iterable[Pair] | Edges | Form,
+        data: nx.Graph[Any] | ArrayLike | sparray | spmatrix | Iterable[Any] | Edges | Form,
         kind: Kind | None = None,
         labels: Iterable[Hashable] | None = None,
         *,
         metric: str | None = None,
         zeros: str | None = None,
+        weight: str | None = None,
+        directed: bool | None = None,
+        names: str | bool | None = None,
+        samples: Literal["rows", "columns"] | None = None,
+        drop: Iterable[str] | None = None,
     ) -> None:
         named = kind if kind is None else one_of("kind", kind, get_args(Kind))
+        _refuse_other_types(data, named)
+        options = checked_options(directed=directed, weight=weight, names=names, samples=samples, drop=drop)
         with collecting_notes() as notes:
-            self._form = _as_form(
-                *unwrapped(Given(data, labels, metric, zeros, is_guessed=kind is None), named)
-            )
+            given = Given(data, labels, metric, zeros, is_guessed=kind is None, directed=directed)
+            given, named = unwrapped(given, named)
+            if not isinstance(data, Form):
+                given = interpreted(given, options._replace(kind=named))
+            self._form = as_form(given, named)
         self.kind, self.labels, self._notes = self._form.kind, self._form.labels, tuple(notes)
-        for sentence in notes:  # for a reader that is collecting too
-            note(sentence)
 
     @property
     def notes(self) -> tuple[str, ...]:
         "What was assumed or left out in reading the data, a sentence for each."
         return self._notes
 
-    def distances(self, edge_weights: EdgeWeights = "length") -> Floats:
+    def distances(self, edge_weights: EdgeWeights | None = None) -> Floats:
         """The dense matrix of distances.
 
         Parameters
         ----------
         edge_weights
-            Whether the weight of an edge is its `length` or its `strength`; or `ignore` it.
+            Whether the weight of an edge is its `length` or its `strength`; or `ignore` it. As in `embed`.
 
         Returns
         -------
@@ -134,15 +148,15 @@ class Dataset:
                [5., 0.]])
         """
         require_memory(8 * len(self) ** 2, f"The matrix of {len(self):,} points")
-        return self._form.distances(edge_weights)
+        return self._form.distances(meaning_of_weights(self._form.edges, edge_weights))
 
-    def info(self, edge_weights: EdgeWeights = "length") -> dict[str, Any]:
+    def info(self, edge_weights: EdgeWeights | None = None) -> dict[str, Any]:
         """What was understood: the format, the counts, and whatever was dropped or merged.
 
         Parameters
         ----------
         edge_weights
-            Whether the weight of an edge is its `length` or its `strength`; or `ignore` it.
+            Whether the weight of an edge is its `length` or its `strength`; or `ignore` it. As in `embed`.
 
         Returns
         -------
@@ -162,7 +176,9 @@ class Dataset:
         }
         pieces = self._form.components(strong=False)
         counts = {"components": 1} if pieces is None else component_facts(pieces)
-        return facts | self._form.facts(edge_weights) | counts | {"notes": list(self._notes)}
+        guess = self._form.edges.guess if self._form.edges and edge_weights is None else None
+        own = self._form.facts(guess.edge_weights if guess else edge_weights or "length")
+        return facts | own | counts | {"notes": [*self._notes, *([guess.reason] if guess else [])]}
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -14,9 +14,10 @@ from numpy.typing import ArrayLike
 from scipy.sparse import sparray
 from scipy.spatial.distance import pdist, squareform
 
-from .._base.arguments import one_of, positive_number, whole_number
+from .._base.arguments import positive_number, whole_number
 from .._base.choices import EdgeWeights
-from ._graphs import EDGE_WEIGHTS, adjacency
+from ._given import as_dataset
+from ._graphs import adjacency, meaning_of_weights
 from ._similarities import heat_kernel, random_walk
 from .dataset import Dataset
 from ..errors import InputError
@@ -112,7 +113,11 @@ def barabasi_albert(n: int = 200, m: int = 2, seed: int = 0) -> nx.Graph[int]:
 
 # %% ../../nbs/data/generators.ipynb #3485e46e
 def heat_kernel_similarities(
-    data: Dataset | nx.Graph[Any] | ArrayLike | sparray, *, edge_weights: EdgeWeights = "length"
+    data: Dataset | nx.Graph[Any] | ArrayLike | sparray,
+    *,
+    weight: str | None = None,
+    directed: bool | None = None,
+    edge_weights: EdgeWeights | None = None,
 ) -> Floats:
     """For each point, probabilities that fall as `exp(-distance² / the mean squared distance)`.
 
@@ -120,6 +125,8 @@ def heat_kernel_similarities(
     ----------
     data
         A `Dataset` that has distances, or a graph or matrix from which to make one.
+    weight, directed
+        As in `embed`.
     edge_weights
         What a graph's weights mean: a `length`, a `strength` (1 / length), or nothing, with `ignore`.
 
@@ -133,8 +140,7 @@ def heat_kernel_similarities(
     >>> hb.heat_kernel_similarities([[0, 1, 2], [1, 0, 1], [2, 1, 0]])[0].round(3)
     array([0.   , 0.818, 0.182])
     """
-    dataset = data if isinstance(data, Dataset) else Dataset(data)
-    one_of("edge_weights", edge_weights, EDGE_WEIGHTS)
+    dataset = as_dataset(data, None, None, None, weight=weight, directed=directed)
     return heat_kernel(dataset.distances(edge_weights))
 
 # %% ../../nbs/data/generators.ipynb #cea81ea4
@@ -142,7 +148,9 @@ def random_walk_similarities(
     graph: Dataset | nx.Graph[Any] | ArrayLike | sparray,
     steps: int = 5,
     *,
-    edge_weights: EdgeWeights = "length",
+    weight: str | None = None,
+    directed: bool | None = None,
+    edge_weights: EdgeWeights | None = None,
 ) -> Floats:
     """For each node, where a random walk from it ends, given that it is not back at its start.
 
@@ -152,6 +160,8 @@ def random_walk_similarities(
         A networkx graph, an adjacency matrix or a `Dataset` of a graph.
     steps
         The length of the walk. Each step picks an edge in proportion to 1 / length.
+    weight, directed
+        As in `embed`.
     edge_weights
         What a graph's weights mean: a `length`, a `strength` (1 / length), or nothing, with `ignore`.
 
@@ -166,8 +176,9 @@ def random_walk_similarities(
     >>> hb.random_walk_similarities(nx.cycle_graph(5), steps=2)[0]
     array([0. , 0. , 0.5, 0.5, 0. ])
     """
-    dataset = graph if isinstance(graph, Dataset) else Dataset(graph, "graph")
+    kind = None if isinstance(graph, Dataset) else "graph"
+    dataset = as_dataset(graph, kind, None, None, weight=weight, directed=directed)
     if (edges := dataset._form.edges) is None:
         raise InputError(f"A random walk needs a graph, not {dataset.kind}. See heat_kernel_similarities.")
-    lengths = adjacency(edges, one_of("edge_weights", edge_weights, EDGE_WEIGHTS), edges.directed)
+    lengths = adjacency(edges, meaning_of_weights(edges, edge_weights), edges.directed)
     return random_walk(lengths, whole_number("steps", steps, least=1))

@@ -7,28 +7,31 @@ __all__ = ['read']
 
 # %% ../../nbs/data/readers.ipynb #2b1389d2
 import os
-from dataclasses import replace
-from typing import Any, Literal, cast, get_args
+from collections.abc import Iterable
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from .._base.arguments import collecting_notes, note, one_of
+from .._base.arguments import collecting_notes, note, one_of, spelled
 from .._base.choices import FormatName, Kind
-from ._formats.containers import contents, mapped_array, parsing
+from ._formats.containers import mapped_array, parsing
 from ._formats.names import note_lookalikes
-from ._formats.opened import Opened, Options, Parsed
+from ._formats.opened import Parsed, open_file
 from ._formats.registry import FORMATS, format_of
 from ._formats.triangles import mirrored
 from ._graphs import Edges
+from ._held import as_edges, unwrapped
+from ._kinds.form import Given
 from ._matrices import is_frame
-from .dataset import Dataset
+from ._roles.columns import Options, checked_options, require_droppable
+from .dataset import Dataset, as_form
 from ..errors import InputError
 
 # %% ../../nbs/data/readers.ipynb #9d63f1d7
 def _parse(path: str | os.PathLike[str], options: Options) -> tuple[str, Parsed]:
     if (mapped := mapped_array(path)) is not None:
         return "npy", Parsed(mapped)
-    file = Opened(contents(path), os.path.basename(path), **options._asdict())
+    file = open_file(path, **options._asdict())
     format = FORMATS[name := format_of(file)]
     with parsing(format.title):
         return name, format.read(file)
@@ -36,13 +39,17 @@ def _parse(path: str | os.PathLike[str], options: Options) -> tuple[str, Parsed]
 # %% ../../nbs/data/readers.ipynb #05a5a9d7
 def _finished(format: str, parsed: Parsed, options: Options) -> Parsed:
     data, labels, kind = parsed.data, parsed.labels, options.kind or parsed.kind
+    if format not in ("table", "shared", "edgelist"):
+        require_droppable(options, ())
     if isinstance(data, Edges):
         note_lookalikes(data.labels)
-        return Parsed(replace(data, directed=True) if options.directed else data, labels, kind)
+        return Parsed(data, labels, kind)
     if kind == "pairs" and format != "npy":
         raise InputError(
-            f"It is a {FORMATS[format].title} file, and no list of pairs. Leave out kind='pairs'."
+            f"It is a {FORMATS[format].title} file, and no list of pairs. Leave out {spelled(kind='pairs')}."
         )
+    if kind == "pairs":
+        return Parsed(as_edges(data, options), None, kind)
     if kind in ("features", "compositions") and format in ("npy", "mtx") and options.samples == "columns":
         return Parsed(data.T, None, kind)
     if isinstance(data, np.ndarray) and kind in (None, "distances", "similarities"):
@@ -53,7 +60,9 @@ def _finished(format: str, parsed: Parsed, options: Options) -> Parsed:
 def _filled(table: Any, kind: str | None, blanks: object) -> Any:
     one_of("blanks", blanks, ("zero",))
     if kind not in ("features", "compositions"):
-        raise InputError("blanks is for a table of counts or features: pass kind='compositions' too.")
+        raise InputError(
+            f"blanks is for a table of counts or features: pass {spelled(kind='compositions')} too."
+        )
     if not (is_frame(table) or isinstance(table, np.ndarray)) or not (
         count := np.isnan(np.asarray(table)).sum()
     ):
@@ -68,7 +77,7 @@ def read(
     kind: Kind | None = None,
     format: FormatName | None = None,
     header: bool | None = None,
-    directed: bool = False,
+    directed: bool | None = None,
     weight: str | None = None,
     names: str | bool | None = None,
     nodes: Literal["leaves", "all"] = "leaves",
@@ -79,13 +88,14 @@ def read(
     metric: str | None = None,
     zeros: str | None = None,
     blanks: Literal["zero"] | None = None,
+    drop: Iterable[str] | None = None,
 ) -> Dataset:
     """Read a graph, a tree, a matrix, a table or a list of measured pairs from a file.
 
     Parameters
     ----------
     path
-        A file, perhaps compressed with gzip, bzip2 or xz; or `-` for standard input.
+        A file, perhaps compressed with gzip, bzip2 or xz, or a QIIME 2 artifact; or `-` for standard input.
     kind
         What the numbers mean: `graph`, `distances`, `similarities`, `features`, `compositions` or `pairs`.
         It is inferred where the file makes it plain. A table needs `features` or `compositions`, and
@@ -93,21 +103,23 @@ def read(
     format
         By default it is found from the content. Graphs: `edgelist`, `adjlist`, `sif`, `konect`, `dimacs`,
         `graphml`, `gexf`, `gml`, `pajek`, `mtx`. Trees: `newick`, `nexus`. Matrices: `matrix`, `phylip`,
-        `npy`. Tables: `table`, `shared`, `biom`, `word2vec`, `coordinates`.
+        `npy`. Tables: `table`, `shared`, `biom`, `word2vec`, `coordinates`, `ordination`.
     header
         Whether an edge list or a table starts with a header. Inferred by default.
     directed
-        Whether each edge leads one way only. A graph file may say so itself, and the edges that it calls
-        undirected always lead both ways.
+        Whether each edge leads one way only. By default so if the data says it, as a column `oneway` does.
+        The edges that it calls undirected always lead both ways.
     weight
-        The column or attribute with the edges' weights, or with the pairs' distances.
+        The column or attribute with the edges' weights, or with the pairs' distances. By default one with
+        a usual name, such as `weight` or `length`.
     names
         The column of a table, or the attribute of a graph file's nodes, that holds the labels.
         True is a table's first column. False numbers the rows, or keeps the nodes' ids.
     nodes
         Of a tree: `leaves` gives the distances between its leaves, and `all` a graph with every node.
     samples
-        Whether a table's points are its `rows` or its `columns`. By default the rows, except in OTU tables.
+        Whether a table's points are its `rows` or its `columns`. By default the rows, unless those
+        are species.
     sheet
         The name of a workbook's sheet, the label in a mothur file, or the number of a graph or a tree in a
         file that has several. By default the first.
@@ -122,6 +134,9 @@ def read(
         What to do with the zeros of compositions, such as `pseudocount=0.5`.
     blanks
         `zero` reads the blank and NA cells of a table as 0. By default they are refused.
+    drop
+        Columns or rows of a table that are no data. A column without a title goes by its number, from 1.
+        Ids, classes and totals are dropped unasked; an empty list keeps them.
 
     Returns
     -------
@@ -140,26 +155,28 @@ def read(
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path must be the name of a file, not {type(path).__name__}.")
-    choices = {
-        "kind": get_args(Kind),
-        "format": FORMATS,
-        "nodes": ("leaves", "all"),
-        "samples": ("rows", "columns"),
-    }
-    options = Options(
-        kind, format, header, directed, weight, names, nodes, samples, sheet, comments, encoding
+    options = checked_options(
+        kind=kind and one_of("kind", kind, get_args(Kind)),
+        format=format and one_of("format", format, FORMATS),
+        header=header,
+        directed=directed,
+        weight=weight,
+        names=names,
+        nodes=one_of("nodes", nodes, ("leaves", "all")),
+        samples=samples,
+        sheet=sheet,
+        comments=comments,
+        encoding=encoding,
+        drop=drop,
     )
-    for name, allowed in choices.items():
-        if (value := getattr(options, name)) is not None:
-            one_of(name, value, allowed)
     try:
-        with collecting_notes() as guesses:
+        with collecting_notes() as notes:
             found, parsed = _parse(path, options)
             data, labels, meaning, _ = _finished(found, parsed, options)
             data = data if blanks is None else _filled(data, meaning, blanks)
-        dataset = Dataset(data, cast("Kind | None", meaning), labels, metric=metric, zeros=zeros)
+            given = Given(data, labels, metric, zeros, is_guessed=meaning is None, directed=directed)
+            dataset = Dataset(as_form(*unwrapped(given, meaning)))
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
-    dataset._format, dataset._holds_reads = found, parsed.holds_reads
-    dataset._notes = (*guesses, *map(str, dataset.notes))  # the latter follow from the arguments
+    dataset._format, dataset._holds_reads, dataset._notes = found, parsed.holds_reads, tuple(notes)
     return dataset

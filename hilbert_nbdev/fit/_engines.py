@@ -14,7 +14,7 @@ from typing import Any, Protocol, get_args
 
 import numpy as np
 
-from .._base.arguments import one_of
+from .._base.arguments import one_of, spelled
 from .._base.choices import SolverName
 from ..errors import InputError
 from ._batches import Batches, Order, WholeRows, batches_for
@@ -60,8 +60,9 @@ class Solver:
         possible = on_cpu and geometry.kernel is not None and loss.is_compiled
         if one_of("solver", self.choice, get_args(SolverName)) == "numba" and not possible:
             raise InputError(
-                "solver='numba' runs only the built-in geometries and losses, and only on the CPU: "
-                "use solver='torch'."
+                f"{spelled(solver='numba')} runs only the built-in geometries and losses, "
+                "and only on the CPU: "
+                f"use {spelled(solver='torch')}."
             )
         if possible and self.choice != "torch":
             return True

@@ -84,7 +84,7 @@ def held_out_stress(problem: Problem, solution: Solution, unseen: Source) -> flo
     return stress1(distances, distances.clip(below, above), pairs.weights)
 
 # %% ../../nbs/fit/ordinal.ipynb #eb164683
-BY_VALUES = "So the values of the dissimilarities were fitted, as by loss='stress'."
+BY_VALUES = "So the values of the dissimilarities were fitted, as by the loss stress."
 
 
 def degeneracy(found: Regression) -> str:

@@ -14,7 +14,7 @@ from threading import Lock
 
 import numpy as np
 
-from .._base.arguments import whole_number
+from .._base.arguments import spelled, whole_number
 from ..errors import InputError
 from ._checkpoint import Checkpoint
 from ._problem import Problem, Schedule, Solution, Start
@@ -117,16 +117,17 @@ def best_of(
 # %% ../../nbs/fit/restarts.ipynb #7d1c8f2b
 def verdict(starts: tuple[Start, ...]) -> str:
     if (others := len(starts) - 1) < 1:
-        return "There was one start, so a better solution may exist. To check, pass restarts=10."
+        return f"There was one start, so a better solution may exist. To check, pass {spelled(restarts=10)}."
     if (again := sum(start.found_the_best for start in starts) - 1) > 0:
         return f"The best of {len(starts)} starts was found again by {again} of the other {others}."
     text = f"The best of {len(starts)} starts was not found again. "
     if as_good := sum(start.is_as_good for start in starts) - 1:
         return text + (
             f"{as_good} of the others fit as well with a different arrangement, so do not trust the "
-            f"picture's details. Try restarts={4 * len(starts)}, a higher effort or fewer dimensions."
+            f"picture's details. Try {spelled(restarts=4 * len(starts))}, a higher effort or fewer "
+            "dimensions."
         )
-    return (
-        text
-        + f"A better one may exist: try restarts={4 * len(starts)}, a higher effort or one more dimension."
+    return text + (
+        f"A better one may exist: try {spelled(restarts=4 * len(starts))}, a higher effort or one "
+        "more dimension."
     )

@@ -11,7 +11,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.arguments import one_of, positive_number, some_of, warn, whole_number
+from hilbert_nbdev._base.arguments import (
+    code_or_flag,
+    one_of,
+    positive_number,
+    some_of,
+    spelled,
+    warn,
+    whole_number,
+)
 from .._base.limits import require_memory
 from ..data import _matrices as matrices
 from ..data._graphs import EDGE_WEIGHTS
@@ -94,7 +102,7 @@ def _targets(form: Form, loss: Loss, request: Request, options: Options) -> Sour
             )
         return form.neighbours(request)
     if options.n_neighbors is not None:
-        raise InputError(f"n_neighbors applies to loss='neighbors', not to {loss.name}.")
+        raise InputError(f"n_neighbors applies to {spelled(loss='neighbors')}, not to {loss.name}.")
     if is_sampled(form, loss, options):
         return form.sampled(request)
     n, given = len(form.labels), options.pair_weights
@@ -136,7 +144,8 @@ def _pieces(source: Source, labels: matrices.Labels) -> Integers | None:
         named = f" Nothing is known of {some_of(alone)}." if alone else ""
         warn(
             f"The data is in {len(sizes)} pieces that are not connected. Only pairs within a piece are "
-            f"fitted.{named} To keep only the largest, use Dataset.largest_component()."
+            f"fitted.{named} To keep only the largest, use "
+            f"{code_or_flag('Dataset.largest_component()', '--largest-component')}."
         )
     return pieces
 
@@ -145,8 +154,9 @@ def check_reach(problem: Problem) -> None:
     width = min(1.001 * problem.geometry.diameter, 2 * problem.geometry.max_radius)
     if problem.scale and problem.longest > (reach := width * problem.scale):
         warn(
-            f"At scale={problem.scale:g} the {problem.geometry.name} holds distances up to {reach:g}, "
-            f"but the longest is {problem.longest:.4g}. Raise the scale, or leave it out to have it fitted."
+            f"At {spelled(scale=problem.scale)} the {problem.geometry.name} holds distances up to "
+            f"{reach:g}, but the longest is {problem.longest:.4g}. Raise the scale, or leave it out to have "
+            "it fitted."
         )
 
 
@@ -172,5 +182,7 @@ def checked_share(holdout: object) -> float:
 def held_out(problem: Problem, share: float) -> tuple[Problem, Source]:
     train, test = problem.source.split(share)
     if not any(block.targets.any() for block in test.blocks(to_score=True)):
-        raise InputError(f"holdout={share:g} leaves no pair to score among {problem.n} points. Raise it.")
+        raise InputError(
+            f"{spelled(holdout=share)} leaves no pair to score among {problem.n} points. Raise it."
+        )
     return replace(problem, source=train, completion=completed(train)), test

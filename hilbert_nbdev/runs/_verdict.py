@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from .._base.arguments import spelled
 from ..fit._losses.registry import score_format, score_title
 
 # %% ../../nbs/runs/verdict.ipynb #1bb55f18
@@ -100,7 +101,7 @@ def judged_fits(table: pd.DataFrame, n: int, pairs: float) -> pd.DataFrame:
 
 
 def verdict(table: pd.DataFrame, loss: str, exact: float, n: int = 0, pairs: float = math.inf) -> str:
-    judged, advice = judged_fits(table, n, pairs), "judge on held-out pairs, with holdout=0.1"
+    judged, advice = judged_fits(table, n, pairs), f"judge on held-out pairs, with {spelled(holdout=0.1)}"
     if (table.error != "").all():
         return f"Every fit failed. The first: {table.error.iloc[0]}"
     lines = [] if (judged.error != "").all() else [_on_the_scores(judged, loss, exact)]

@@ -14,14 +14,15 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from ..._base.arguments import note, warn
+from ..._base.arguments import note, spelled
 from ..._base.limits import checked_node_count
 from .comments import first_piece
-from .declared import note_direction, oriented, require_distances
 from .edgelists import Layout, column_of_numbers, gathered
 from .opened import Opened, Parsed
-from .text import chunks, is_number
+from .text import chunks
 from .._graphs import Edges
+from .._roles.numbers import is_number
+from .._roles.weights import oriented, require_distances
 from ...errors import InputError
 
 # %% ../../../nbs/data/formats/collections.ipynb #3448c4a4
@@ -53,10 +54,10 @@ def read_konect(file: Opened) -> Parsed:
             re.sub(r"(?<![^\0])\0", "1\0", text) if "\0\0" in "\0" + text else text for text in weights
         ]
     edges = Edges(labels, sources, targets, column_of_numbers(weights, 1.0), directed=False)
-    if structure == "asym" and not file.options.directed:
-        note_direction()
-    if structure in ("sym", "bip"):
-        edges = oriented(_two_sided(edges) if structure == "bip" else edges, False, file.options.directed)
+    if structure:
+        edges = oriented(
+            _two_sided(edges) if structure == "bip" else edges, structure == "asym", file.options.directed
+        )
     return Parsed(edges)
 
 # %% ../../../nbs/data/formats/collections.ipynb #e95fd1b8
@@ -69,7 +70,7 @@ _TAGGED_NUMBERS = (
 
 
 def is_dimacs(file: Opened) -> bool:
-    start = re.sub(r"\A(([#%]|[ct]\b).*\s*)*+", "", file.start)
+    start = file.after(r"([#%]|[ct]\b).*\s*")
     if _PROBLEM.match(start):
         return True
     if not re.match(r"[nvae][ \t]", start) or re.search(r"(?m)^(?![nvae][ \t]|[#%c]|\s*$).*\n", start):
@@ -80,8 +81,8 @@ def is_dimacs(file: Opened) -> bool:
         return True
     if file.options.kind in (None, "graph", "pairs") and re.match(_TAGGED_NUMBERS, start):
         note(
-            "The letter that starts each line was taken for DIMACS's tag. "
-            "If it is a node, pass format='edgelist'."
+            "The letter that starts each line was taken for DIMACS's tag. If it is a node, pass "
+            f"{spelled(format='edgelist')}."
         )
         return True
     return False
@@ -93,7 +94,7 @@ def _declared_nodes(text: str, mentioned: tuple[str, ...]) -> list[str]:
         are_names = listed[1:] and not set(mentioned).isdisjoint(listed)
         return list(dict.fromkeys([*(listed if are_names else []), *mentioned]))
     first = int("0" not in mentioned)
-    nodes = list(map(str, range(first, first + checked_node_count(int(problem[2])))))
+    nodes = list(map(str, range(first, first + checked_node_count(int(problem[2]), len(text)))))
     if unknown := set(mentioned).difference(nodes):
         raise InputError(
             f"An edge ends at {min(unknown)!r}, but the p line declares only {len(nodes)} nodes."
@@ -127,8 +128,10 @@ def read_dimacs(file: Opened) -> Parsed:
             f"{'first' if column == 3 else 'cost'} was taken for its weight."
         )
     if problem and len(sources) < int(problem[3]) != 2 * len(sources):
-        warn(
-            f"The p line declares {problem[3]} edges, but only {len(sources)} follow. Is the file cut short?"
+        raise InputError(
+            f"The p line declares {problem[3]} edges, but only {len(sources)} follow, "
+            "so the file is cut short. "
+            "If that is meant, correct the p line."
         )
     place = {name: position for position, name in enumerate(_declared_nodes(file.text, mentioned))}
     moved = np.array([place[name] for name in mentioned])
@@ -163,8 +166,8 @@ def is_adjacency_list(file: Opened) -> bool:
     if not _list_neighbours(lines):
         return False
     note(
-        "Each line was read as a node and its neighbours. "
-        "If it is not, pass format='edgelist' or format='matrix'."
+        f"Each line was read as a node and its neighbours. If it is not, pass {spelled(format='edgelist')} "
+        f"or {spelled(format='matrix')}."
     )
     return True
 

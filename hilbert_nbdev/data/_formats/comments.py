@@ -10,8 +10,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ..._base.arguments import note
-from .text import COMMENT, Chunk, Row, chunks, is_number
+from ..._base.arguments import note, spelled
+from .text import COMMENT, Chunk, Row, chunks
+from .._roles.numbers import is_number
 from ...errors import InputError
 
 # %% ../../../nbs/data/formats/comments.ipynb #96a97b6b
@@ -74,8 +75,8 @@ class Cells(NamedTuple):
         top = [self.hidden] if self.hidden and is_header(self.hidden) else []
         if lines := [line for line in self.skipped if not top or line != top[0].line]:
             note(
-                f"{len(lines)} line(s) that start with # or %, from line {lines[0]} "
-                "on, were skipped as comments. If they are data, pass comments=False."
+                f"{len(lines)} line(s) that start with # or %, from line {lines[0]} on, were skipped as "
+                f"comments. If they are data, pass {spelled(comments=False)}."
             )
         return top + self.rows
 
@@ -100,7 +101,7 @@ def first_piece(text: str, comment: re.Pattern[str] = COMMENT) -> tuple[list[Row
 def _hidden_header(chunk: Chunk, rows: list[Row]) -> tuple[Row | None, bool]:
     above = chunk.text.split("\n", rows[0].line - chunk.first_line)[:-1]
     for number, line in reversed(list(enumerate(above, chunk.first_line))):
-        if marked := re.match(r"\s*[#%]++(?!q2:|CLASS\b)( *)(.+)", line):
+        if marked := re.match(r"\s*[#%]+(?![#%]|q2:|CLASS\b)( *)(.+)", line):
             cells, width = _cells(chunk, marked[2]), len(rows[-1].cells)
             if len(cells) == width > 1:
                 return Row(number, cells), bool(marked[1]) and chunk.delimiter is None
@@ -119,8 +120,8 @@ def open_cells(text: str, comments: bool | None = None) -> Cells:
     nearby = [row for row in tagged if not rows or row.line <= chunk.first_line + chunk.text.count("\n")]
     if _are_data(nearby, rows):
         note(
-            f"{len(tagged)} line(s) that start with # or %, from line {tagged[0].line} "
-            "on, were read as data. If they are comments, pass comments=True."
+            f"{len(tagged)} line(s) that start with # or %, from line {tagged[0].line} on, were read as "
+            f"data. If they are comments, pass {spelled(comments=True)}."
         )
         return open_cells(text, comments=False)
     if not rows:

@@ -11,11 +11,13 @@ import itertools
 import json
 import re
 
-from ..._base.arguments import one_of, optional_module, warn
-from .bulk import Columns, read_body
-from .headers import plain
+from ..._base.arguments import one_of, optional_module, spelled, warn
+from .bulk import read_body
 from .opened import Opened, Parsed
 from .text import Row
+from .._roles.columns import head_of_rows, plain
+from .._roles.samples import Columns
+from .._roles.species import as_samples
 from ...errors import InputError
 
 # %% ../../../nbs/data/formats/counts.ipynb #b4e9e0f5
@@ -38,7 +40,7 @@ def read_shared(file: Opened) -> Parsed:
     if not (levels := list(dict.fromkeys(row.cells[0] for row in rows if row.cells != top))):
         raise InputError("It is empty: there is a header, but no rows.")
     if levels[1:] and sheet is None:
-        warn(f"Only the label {levels[0]} was read. For another, pass sheet={levels[1]!r}.")
+        warn(f"Only the label {levels[0]} was read. For another, pass {spelled(sheet=levels[1])}.")
     level = levels[0] if sheet is None else one_of("sheet", sheet, levels)
     body = [Row(line, list(filter(None, cells))) for line, cells in rows if cells[0] == level]
     for line, cells in body:
@@ -47,9 +49,8 @@ def read_shared(file: Opened) -> Parsed:
     width = len(body[0].cells)
     values, names = read_body(body, (), Columns(width, 1, list(range(3, width))))
     frame = pd.DataFrame(values, names, top[3:width] if len(top) >= width else None)
-    return Parsed(
-        frame.T if file.options.samples == "columns" else frame, kind="compositions", holds_reads=True
-    )
+    options = file.options._replace(kind="compositions", samples=file.options.samples or "rows")
+    return Parsed(as_samples(frame, head_of_rows(top, []), options), kind="compositions", holds_reads=True)
 
 # %% ../../../nbs/data/formats/counts.ipynb #eee341bb
 def is_biom(file: Opened) -> bool:

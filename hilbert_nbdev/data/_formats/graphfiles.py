@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..._base.arguments import note, warn
+from ..._base.arguments import note, spelled, warn
 from ..._base.limits import checked_node_count
 from .containers import parsing
-from .declared import from_attributes, node_labels, oriented, require_distances
 from .opened import Opened, Parsed
 from .text import Row
 from .._graphs import Edges
+from .._roles.attributes import from_attributes, node_labels
+from .._roles.weights import oriented, require_distances
 from ...errors import InputError
 
 # %% ../../../nbs/data/formats/graphfiles.ipynb #61ee539e
@@ -69,11 +70,13 @@ def _matrix(text: str) -> tuple[Any, str, str]:
     banner, _, rest = text.lstrip().partition("\n")
     raw = f"%%MatrixMarket {' '.join(banner.lower().partition('matrixmarket')[2].split())}\n{rest}\n".encode()
     rows, columns, entries, _, field, symmetry = mminfo(io.BytesIO(raw))
-    checked_node_count(max(rows, columns))
+    checked_node_count(max(rows, columns), len(raw))
     if entries > 2 * len(raw) or field == "complex":
         raise ValueError(f"its header claims {entries:,} {field} entries")
     if b"," in raw and re.search(rb"(?m)^[ \t]*\d[^%\n]*,", raw):
         raise ValueError("it has commas, but the format has spaces and decimal points")
+    if b"D" in raw or b"d" in raw.partition(b"\n")[2]:  # SciPy would stop at Fortran's exponent
+        raw = re.sub(rb"(?<=[\d.])[Dd](?=[-+]?\d)", b"e", raw)
     return mmread(io.BytesIO(raw)), field, symmetry
 
 # %% ../../../nbs/data/formats/graphfiles.ipynb #ad3ee1ad
@@ -84,7 +87,9 @@ def read_matrix_market(file: Opened) -> Parsed:
         return Parsed(matrix, labels)
     require_distances(field != "pattern", options)
     if (cells := sparse.coo_array(matrix)).shape[0] != cells.shape[1]:
-        raise InputError(f"A graph's matrix is square, not {cells.shape}. For a table, pass kind='features'.")
+        raise InputError(
+            f"A graph's matrix is square, not {cells.shape}. For a table, pass {spelled(kind='features')}."
+        )
     is_mirrored = symmetry in ("symmetric", "hermitian")
     listed = cells.row >= cells.col if is_mirrored else slice(None)
     sources, targets = (ends[listed].astype(np.int64) for ends in (cells.row, cells.col))
@@ -92,10 +97,10 @@ def read_matrix_market(file: Opened) -> Parsed:
     if is_mirrored or options.kind == "pairs":
         return Parsed(oriented(edges, False, options.directed) if is_mirrored else edges)
     if (sources >= targets).all() or (sources <= targets).all():
-        if not options.directed:
+        if options.directed is None:
             note(
-                "Only one triangle has entries, so each edge was read as leading both ways. "
-                "If not, pass directed=True."
+                "Only one triangle has entries, so each edge was read as leading both ways. If not, pass "
+                f"{spelled(directed=True)}."
             )
         return Parsed(edges)
     return Parsed(replace(edges, directed=bool((cells.tocsr() - cells.tocsr().T).count_nonzero())))
@@ -120,9 +125,9 @@ def _sections(text: str) -> list[tuple[Row, list[Row]]]:
     return [section for section in sections if section[0].cells[0] != "*network"]
 
 # %% ../../../nbs/data/formats/graphfiles.ipynb #34d4cc5f
-def _vertices(title: Row, rows: list[Row]) -> dict[int, dict[str, str]]:
+def _vertices(title: Row, rows: list[Row], size: int) -> dict[int, dict[str, str]]:
     with parsing(f"Pajek (line {title.line})"):
-        count = checked_node_count(int(title.cells[1]))
+        count = checked_node_count(int(title.cells[1]), size)
     listed = {}
     for line, words in rows:
         with parsing(f"Pajek (line {line})"):
@@ -164,7 +169,7 @@ def read_pajek(file: Opened) -> Parsed:
     sections, options = _sections(file.text), file.options
     if not sections or (title := sections[0][0]).cells[0] != "*vertices":
         raise InputError("A Pajek file must start with its *Vertices.")
-    vertices, first_mode = _vertices(*sections[0]), "".join(title.cells[2:3])
+    vertices, first_mode = _vertices(*sections[0], len(file.text)), "".join(title.cells[2:3])
     place, tables = {id: position for position, id in enumerate(vertices)}, [np.empty((0, 4))]
     for title, rows in sections[1:]:
         if (name := title.cells[0]) == "*matrix":

@@ -28,7 +28,7 @@ from ...geometry._arrays import Floats, Integers
 
 # %% ../../../nbs/data/formats/newick.ipynb #6c697a15
 def is_newick(file: Opened) -> bool:
-    if not re.match(r"(\[[^\]]*\]\s*+)*+\(", file.start):
+    if not file.after(r"\[[^\]]*\]\s*").startswith("("):
         return False
     ending, unquoted = file.text[-1000:].rstrip(), re.sub(r"'[^']*'|\[[^\]]*\]", "", file.start)
     is_grid = re.match(r"[^\n]*\)[ \t,;]*[ \t;]\(", unquoted) and not re.match(r"\s*\([^()]*\(", unquoted)
@@ -105,14 +105,26 @@ def _between_leaves(tree: Edges, leaves: Integers) -> Floats:
     return np.minimum(table, table.T, out=table)  # the two directions round differently
 
 # %% ../../../nbs/data/formats/newick.ipynb #4f52a322
+_MOST_SUPPORT = 1000
+
+
+def _are_ids(inner: list[str]) -> bool:
+    return (
+        all(map(str.isdecimal, inner))
+        and len(set(inner)) == len(inner)
+        and any(int(name) > _MOST_SUPPORT for name in inner)
+    )
+
+
 def _as_tree(names: list[str], parents: Integers, lengths: Floats, nodes: str) -> Parsed:
     leaves = np.setdiff1d(np.arange(len(names)), parents)
     is_leaf, uses = set(leaves.tolist()), Counter(names)
     if twice := [name for name, uses in Counter(names[leaf] for leaf in leaves).items() if name and uses > 1]:
         raise InputError(f"The leaf name {twice[0]!r} is used more than once.")
-    labels = []
+    labels, are_ids = [], _are_ids([name for node, name in enumerate(names) if name and node not in is_leaf])
     for node, name in enumerate(names):
-        is_own = name and (node in is_leaf or (uses[name] == 1 and not re.fullmatch(r"[\d./eE+-]+", name)))
+        is_support = not are_ids and re.fullmatch(r"[\d./eE+-]+", name)
+        is_own = name and (node in is_leaf or (uses[name] == 1 and not is_support))
         labels.append(
             name if is_own else next(n for i in count() if (n := f"node {node}" + "'" * i) not in uses)
         )

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
+from ..._base.arguments import spelled
 from hilbert_nbdev.data._formats import (
     collections,
     counts,
@@ -25,15 +26,14 @@ from .containers import read_array
 from .edgelists import is_timed, read_edges
 from .headers import find_header, is_hidden_header
 from .opened import Opened, Parsed
-from .pairs import read_pairs
 from ...errors import InputError
 
 # %% ../../../nbs/data/formats/registry.ipynb #0e03f090
 Test: TypeAlias = Callable[[Opened], object]
 
 
-def _starts(pattern: str) -> Test:
-    return lambda file: re.match(pattern, file.start, re.IGNORECASE | re.DOTALL)
+def _starts(pattern: str, after: str = "") -> Test:
+    return lambda file: re.match(pattern, file.after(after), re.IGNORECASE | re.DOTALL)
 
 # %% ../../../nbs/data/formats/registry.ipynb #a355351b
 def _is_table(file: Opened) -> bool:
@@ -72,16 +72,17 @@ class Format(NamedTuple):
     title: str  # for messages
 
 
-_GML = r'((#[^\n]*|(?!graph\b)[a-z]\w*\s+("[^"]*"|[-\d.]+)|(Creator|Version|Comment)\s+\S+)\s++)*+graph\s*\['
+_BEFORE_GML = r'(#.*|(?!graph\b)[a-z]\w*\s+("[^"]*"|[-\d.]+)|(Creator|Version|Comment)\s+\S+)\s+'
 FORMATS = {
     "npy": Format(lambda _: False, lambda file: Parsed(read_array(file.raw)), ".npy"),
     "coordinates": Format(vectors.is_coordinates, vectors.read_coordinates, "table"),
+    "ordination": Format(_starts(r"Eigvals\t\d+\n"), vectors.read_ordination, "ordination"),
     "biom": Format(counts.is_biom, counts.read_biom, "BIOM"),
     "mtx": Format(_starts(r"%+\s?MatrixMarket"), graphfiles.read_matrix_market, "Matrix Market"),
     "graphml": Format(_starts(r"(?=<).*?<(\w+:)?graphml[\s>]"), xmlgraphs.read_graphml, "graphml"),
     "gexf": Format(_starts(r"(?=<).*?<(\w+:)?gexf[\s>]"), xmlgraphs.read_gexf, "gexf"),
-    "gml": Format(_starts(_GML), graphfiles.read_gml, "gml"),
-    "pajek": Format(_starts(r"(%[^\n]*\s++)*+\*(vertices|network)\b"), graphfiles.read_pajek, "Pajek"),
+    "gml": Format(_starts(r"graph\s*\[", _BEFORE_GML), graphfiles.read_gml, "gml"),
+    "pajek": Format(_starts(r"\*(vertices|network)\b", r"%.*\s+"), graphfiles.read_pajek, "Pajek"),
     "nexus": Format(_starts(r"#nexus\b"), newick.read_nexus, "NEXUS"),
     "newick": Format(newick.is_newick, newick.read_newick, "Newick"),
     "konect": Format(_starts(collections.KONECT.pattern), collections.read_konect, "KONECT"),
@@ -94,11 +95,7 @@ FORMATS = {
     "shared": Format(counts.is_shared, counts.read_shared, "mothur"),
     "table": Format(_is_table, samples.read_table, "table"),
     "adjlist": Format(_is_adjacency_list, collections.read_neighbours, "adjacency list"),
-    "edgelist": Format(
-        _is_edge_list,
-        lambda file: (read_pairs if file.options.kind == "pairs" else read_edges)(file),
-        "edge list",
-    ),
+    "edgelist": Format(_is_edge_list, read_edges, "edge list"),
     "matrix": Format(triangles.is_matrix, triangles.read_matrix, "matrix"),
 }
 
@@ -115,15 +112,15 @@ _SEQUENCES = r">.*\n[a-z*.-]{4,}(\n|$)|@.*\n[a-z]+\n\+|CLUSTAL.*alignment|# STOC
 _METIS = r"(%.*\n)*\d+ \d+.*\n(.*\n)*? *(\d+|(\d+ ){3}.*\d) *\n"  # a line that is no edge
 _UNREAD: dict[str, Test] = {
     "an XML file": _starts(r"<\?xml|<!doctype|<html|<[\w:]+\s[^>]*xmlns"),
-    "a Graphviz file": _starts(r"((//|#)[^\n]*\s++|/\*.*?\*/\s*+)*+(strict\s+)?(di)?graph\b[^\n]*\s*\{\s"),
+    "a Graphviz file": _starts(r"(strict\s+)?(di)?graph\b[^\n]*\s*\{\s", r"((//|#).*|/\*[\s\S]*?\*/)\s*"),
     "a JSON file": _starts(r'\[\s*[\[{]|\{\s*"'),
     "a VCF or GFF file": _starts(r"##(fileformat=VCF|gff-version)"),
     "a compressed count table of mothur's": _starts(r"#Compressed Format"),
     "a TSPLIB file": _starts(r"NAME\s*:.*?\n\s*DIMENSION\s*:"),
-    "a DIMACS file of coordinates or queries": _starts(r"(c\b[^\n]*\s++)*+p aux "),
+    "a DIMACS file of coordinates or queries": _starts(r"p aux ", r"c\b.*\s+"),
     "a TNTP file": _starts(r"<NUMBER OF (ZONES|NODES)>"),
     "a file of UCINET, GUESS or LEDA": _starts(r"dl[\s,]+n\s*=|nodedef>|LEDA\.GRAPH"),
-    "a multiline adjacency list": _starts(r"(#[^\n]*\s++)*+(\S+ 0\n)*+\S+ \d+\n\S+ \{"),
+    "a multiline adjacency list": _starts(r"\S+ \d+\n\S+ \{", r"#.*\s+|\S+ 0\n"),
     "a METIS file": lambda file: file.endings & {"metis", "graph"} and re.match(_METIS, file.start),
     "an LGL file": lambda file: "lgl" in file.endings and file.start.startswith("# "),
 }
@@ -154,7 +151,7 @@ def format_of(file: Opened) -> str:
             return name
     line, cells = next(row for row in file.cells.rows if not 2 <= len(row.cells) <= 3)
     raise InputError(
-        "Its format was not recognised. "
-        f"Line {line} has {len(cells)} cell(s), so it is no edge list, and it is no matrix. "
-        f"If you know the format, pass it, as in format='adjlist'. These are read: {', '.join(FORMATS)}."
+        f"Its format was not recognised. Line {line} has {len(cells)} cell(s), so it is no edge list, and "
+        f"it is no matrix. If you know the format, pass it, as in {spelled(format='adjlist')}. These are "
+        f"read: {', '.join(FORMATS)}."
     )

@@ -12,13 +12,14 @@ from itertools import product
 
 import numpy as np
 
-from ..._base.arguments import note
+from ..._base.arguments import note, spelled
 from ..._base.limits import require_memory
 from .comments import Cells
 from .opened import Opened, Parsed
-from .tables import is_value, looks_like_matrix, numbers_in, parse_matrix
-from .text import Row, is_number, split_rows, to_number
+from .tables import looks_like_matrix, numbers_in, parse_matrix
+from .text import Row, split_rows
 from .._matrices import Labels, checked_labels
+from .._roles.numbers import is_number, is_value, to_number
 from ...errors import InputError
 from ...geometry._arrays import Floats
 
@@ -35,8 +36,9 @@ def mirrored(matrix: Floats) -> Floats:
             if is_zeros or (np.isnan(empty).all() and not np.isnan(full).all()):
                 if is_zeros:
                     note(
-                        "One triangle is all zeros, so the other was mirrored. "
-                        "If it is a graph's matrix, pass kind='graph'."
+                        "One triangle is all zeros, so the other was mirrored. If "
+                        "it is a graph's matrix, pass "
+                        f"{spelled(kind='graph')}."
                     )
                 return np.where(above, own.T, own)
     return matrix
@@ -121,6 +123,7 @@ def parse_phylip(text: str) -> tuple[Floats, Labels]:
         layouts[is_lower, has_diagonal] = list(range(has_diagonal, n + has_diagonal))[
             :: 1 if is_lower else -1
         ]
+    readings = []
     for is_strict, ((is_lower, has_diagonal), sizes) in product((False, True), layouts.items()):
         try:
             names, rows = zip(*_records(lines, sizes, is_strict), strict=True)
@@ -129,6 +132,10 @@ def parse_phylip(text: str) -> tuple[Floats, Labels]:
         matrix = (
             numbers_in(list(rows)) if is_lower is None else _filled(list(rows), n, is_lower, has_diagonal)
         )
+        if len(set(names)) == n and not np.nan_to_num(matrix.diagonal()).any():
+            return matrix, names
+        readings.append((matrix, names))  # it may have taken the 1 of `Strain 1` for a distance
+    for matrix, names in readings[:1]:
         return matrix, checked_labels(names, n)
     raise InputError(
         f"Line {first.line} holds only a count, as in PHYLIP, but no matrix of {n} points follows. "
@@ -136,12 +143,12 @@ def parse_phylip(text: str) -> tuple[Floats, Labels]:
     )
 
 # %% ../../../nbs/data/formats/triangles.ipynb #a6cbbff9
-_COUNT = re.compile(r"\d+[ \t]*\n(?!(\s*+[-+.\de]++[ \t]*+(\n|$))*+\s*$)", re.IGNORECASE)
 _ALIGNED = re.compile(r"\d{1,18}[ \t]+(\d{1,18})(?: [ A-Za-z]*)?\n\s*(\S.*\n?.*)")
 
 
 def is_phylip(file: Opened) -> bool:
-    if not _COUNT.match(file.start):
+    count, *lines = (line.strip() for line in file.start.split("\n"))
+    if not count.isdecimal() or all(re.fullmatch(r"[-+.\deE]*", line) for line in lines):
         return False
     second = file.start.split("\n", 1)[1].lstrip().partition("\n")[0]
     if len(second.split()) == 2 and all(map(is_number, second.split())):
@@ -211,13 +218,13 @@ def read_matrix(file: Opened) -> Parsed:
         for _, own in rows
     ):
         raise InputError(
-            f"Line {rows[0].line} has two names and several numbers, so it is no matrix. "
-            "If the first number is "
-            "their distance, pass kind='pairs'. For edges, add a header with source, target and weight."
+            f"Line {rows[0].line} has two names and several numbers, so it is no matrix. If the first "
+            f"number is their distance, pass {spelled(kind='pairs')}. For edges, add a header with source, "
+            "target and weight."
         )
     could_be_edges = all(len(row.cells) == 3 and "".join(row.cells[:2]).isdecimal() for row in rows)
     matrix, labels = parse_triangle(rows) or parse_matrix(rows)
     is_unasked = options.kind in (None, "graph") and options.format is None
     if could_be_edges and is_unasked and (matrix.diagonal().any() or not np.array_equal(matrix, matrix.T)):
-        note("Its three lines were read as a matrix. If each is an edge, pass format='edgelist'.")
+        note(f"Its three lines were read as a matrix. If each is an edge, pass {spelled(format='edgelist')}.")
     return Parsed(matrix, labels)

@@ -11,9 +11,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, fromstring
 
-from ..._base.arguments import note
-from .declared import Attributes, Link, from_attributes, oriented
+from ..._base.arguments import note, spelled
 from .opened import Opened, Parsed, parts_to_skip, warn_of_others
+from .._roles.attributes import Attributes, Link, from_attributes
+from .._roles.weights import oriented
 from ...errors import InputError
 
 # %% ../../../nbs/data/formats/xmlgraphs.ipynb #2818fdf0
@@ -104,7 +105,7 @@ def read_graphml(file: Opened) -> Parsed:
         and options.names is None
         and len({data.get(others[0]) for data in nodes.values()}) == len(nodes)
     ):
-        note(f"The nodes are labelled by their ids. For their other names, pass names={others[0]!r}.")
+        note(f"The nodes are labelled by their ids. For their other names, pass {spelled(names=others[0])}.")
     edges = from_attributes(nodes, links, _defaults(edge_keys), name_keys, options)
     return Parsed(oriented(edges, one_way, options.directed))
 

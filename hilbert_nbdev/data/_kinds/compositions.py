@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.arguments import note, one_of
+from ..._base.arguments import note, one_of, spelled
 from .counts import COUNT_METRICS, CountMetric, transformed
 from .distances import Distances
 from .features import Checked, Table
@@ -42,9 +42,10 @@ class SimplexMetric:
         values = to_floats(rows, "The table")
         if self._first_zero or not (self._policy or (values > 0).all()):
             raise InputError(
-                f"{self._first_zero or 'A row has a part that is 0.'} That is infinitely far from any share."
-                " Choose a policy, such as zeros='pseudocount=0.5' or zeros='multiplicative=0.001';"
-                " or a dissimilarity that allows zeros, such as metric='braycurtis'."
+                f"{self._first_zero or 'A row has a part that is 0.'} That is infinitely far from any share. "
+                f"Choose a policy, such as {spelled(zeros='pseudocount=0.5')} or "
+                f"{spelled(zeros='multiplicative=0.001')}; or a dissimilarity that allows zeros, such as "
+                f"{spelled(metric='braycurtis')}."
             )
         return np.asarray(_without_zeros(values, *self._policy) if self._policy else values)
 
@@ -98,25 +99,24 @@ def _policy(zeros: object) -> tuple[Any, float]:
         ) from None
 
 
-_BLANK = (
-    "That is a blank cell, and every entry must be a finite number. If blanks mean that none was found, "
-    "read the file with blanks='zero', or call fillna(0) on a DataFrame."
-)
-
-
 def _metric_name(given: Given) -> str:
-    spelled = {re.sub(r"[\W_]", "", name): name for name in METRICS}
+    known = {re.sub(r"[\W_]", "", name): name for name in METRICS}
     typed = "hilbert" if given.metric is None else given.metric
-    name = one_of("metric", spelled.get(re.sub(r"[\W_]", "", str(typed)).lower(), typed), METRICS)
+    name = one_of("metric", known.get(re.sub(r"[\W_]", "", str(typed)).lower(), typed), METRICS)
     if name in COUNT_METRICS and given.zeros is not None:
-        raise InputError(f"metric={name!r} takes zeros as they are. Leave out zeros.")
+        raise InputError(f"{spelled(metric=name)} takes zeros as they are. Leave out zeros.")
     if name == "jaccard":
-        note("Jaccard compares which parts are present, whatever their amounts.")
+        note("Jaccard compares which parts are present, whatever their amounts.", is_said=True)
     return name
 
 
 def form(given: Given) -> Compositions:
-    (table := Checked(given, _BLANK)).refuse(lambda x: x < 0, "No part can be negative.")
+    if_blank = (
+        "That is a blank cell, and every entry must be a finite number. If blanks mean that none was "
+        f"found, read the file with {spelled(blanks='zero')}, or call fillna(0) on a DataFrame."
+    )
+    table = Checked(given, if_blank)
+    table.refuse(lambda x: x < 0, "No part can be negative.")
     values, width = table.values, table.values.shape[1]
     parts = [slice(None)] if is_sparse(values) else row_slices(*values.shape)
     zeros = width - np.concatenate([(values[rows] > 0).sum(1) for rows in parts])
@@ -141,10 +141,10 @@ def form(given: Given) -> Compositions:
             _without_zeros(worst[1], *policy)
         except InputError as error:
             raise InputError(
-                f"zeros={given.zeros!r} fails on point {table.labels[worst[0]]!r}. {error}"
+                f"{spelled(zeros=given.zeros)} fails on point {table.labels[worst[0]]!r}. {error}"
             ) from None
         _refuse_swamping(to_floats(values[:: 1 + len(zeros) // 200], "The table"), *policy)
-        note(f"{zeros.sum()} zeros were replaced, by {given.zeros}.")
+        note(f"{zeros.sum()} zeros were replaced, by {given.zeros}.", is_said=True)
     metric = SimplexMetric(name, policy, table.describe(first[0], first[1].argmin()) if zeros.any() else "")
     result = Compositions(table, metric, Recipe(name, given.zeros))
     result.zeros_left = 0 if policy else int(zeros.sum())

@@ -20,7 +20,6 @@ from .._sources.matrix import MOST_DENSE, Matrix
 from .._sources.pair_list import Cells
 from .._sources.source import Source
 from .._sources.streamed import ArrayRows
-from ...errors import InputError
 from ...geometry._arrays import Floats, Integers
 
 # %% ../../../nbs/data/kinds/distances.ipynb #e1b78a1e
@@ -76,7 +75,7 @@ def form(given: Given) -> Form:
     if matrices.is_sparse(data := given.data) and data.shape[0] > MOST_DENSE:
         matrices.require_square(data.shape)
         if given.is_guessed:
-            raise InputError(f"A sparse matrix {matrices.AMBIGUOUS}")
+            raise matrices.ambiguous("A sparse matrix")
         return _Sparse(*pairs.checked_cells(given))
     if is_mapped(data):
         matrices.require_square(data.shape)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..._base.arguments import spelled
 from .form import Form, Given, Request, as_sampled
 from .square import is_mapped
 from .._matrices import Labels, checked_labels, is_frame, is_sparse, to_floats
@@ -106,7 +107,7 @@ class FeatureMetric:
             with np.errstate(all="ignore"):
                 return np.asarray(getattr(distance, function)(*tables, self._metric, **options))
         except (ValueError, TypeError, np.linalg.LinAlgError) as error:
-            raise InputError(f"metric={self._metric!r} cannot be used: {error}") from error
+            raise InputError(f"{spelled(metric=self._metric)} cannot be used: {error}") from error
 
     def __call__(self, x: Any, y: Any) -> Floats:
         if self._metric == "euclidean" and not self.keeps_sparse:

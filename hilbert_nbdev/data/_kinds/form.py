@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._base.arguments import spelled
 from .._graphs import Edges
 from .._matrices import Labels, asymmetric_cell, symmetric
 from .._sameness import twins_in_matrix
@@ -33,6 +34,7 @@ class Given(NamedTuple):
     zeros: str | None = None
     is_guessed: bool = False  # no kind was named
     columns: list[Any] | None = None  # their names, for a table that has none of its own
+    directed: bool | None = None  # None leaves it to the data
 
 
 class Request(NamedTuple):
@@ -96,7 +98,8 @@ class Form(ABC):
 
     def transformed(self, steps: tuple[str, ...]) -> "Form":
         raise InputError(
-            f"Only a table of counts can be transformed, not {self.kind}: pass kind='compositions'."
+            f"Only a table of counts can be transformed, not {self.kind}: pass "
+            f"{spelled(kind='compositions')}."
         )
 
     def components(self, strong: bool) -> Integers | None:

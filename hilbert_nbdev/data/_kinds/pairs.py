@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._base.arguments import note
+from ..._base.arguments import code_or_flag, note, spelled
+from .._graphs import Edges
 from .form import Form, Given, Request
 from .square import AVERAGED
-from .triples import as_edges
-from .._matrices import Labels, checked_labels
+from .._matrices import Labels, checked_labels, require_square, to_floats
 from .._sameness import first_twins
 from .._similarities import heat_kernel, heat_width
 from .._sources.matrix import Matrix
@@ -47,9 +47,15 @@ def _conflict(cells: Cells, keys: Integers, labels: Labels) -> str:
     return ", but ".join(both) + (f" ({differs.sum():,} such conflicts in all)" if differs.sum() > 1 else "")
 
 # %% ../../../nbs/data/kinds/pairs.ipynb #3d1a056b
+def _stored_cells(matrix: Any) -> Edges:
+    require_square(matrix.shape)
+    rows, columns = np.array((cells := matrix.tocoo()).coords, np.int64)
+    return Edges(tuple(range(matrix.shape[0])), rows, columns, to_floats(cells.data, "The distances"), False)
+
+
 def checked_cells(given: Given) -> tuple[Cells, Labels, bool]:
     "Each usable pair once, the labels, and whether the list says that its pairs have a direction."
-    edges = as_edges(given.data)
+    edges = given.data if isinstance(given.data, Edges) else _stored_cells(given.data)
     if not edges.labels:
         raise InputError("The list of pairs is empty.")
     n = len(
@@ -70,14 +76,21 @@ def checked_cells(given: Given) -> tuple[Cells, Labels, bool]:
             raise InputError(f"{rule}, but the pair {_pair(cells, labels, at)} has {numbers[at]:g}.")
     usable = np.isfinite(cells.values) & (weights > 0)
     if count := np.count_nonzero(~usable & ~is_loop):
-        note(f"Pairs with no finite distance, or with a weight of 0, count as unknown: {count:,} of them.")
+        note(
+            f"Pairs with no finite distance, or with a weight of 0, count as unknown: {count:,} of them.",
+            is_said=True,
+        )
     cells = cells._replace(values=cells.values.clip(0), weights=weights / (weights.max(initial=0) or 1))
     cells = cells.take(usable & ~is_loop)
     if conflict := _conflict(cells, cells.rows * n + cells.columns, labels):
         raise InputError(
             f"A pair is listed twice with conflicting distances: {conflict}. Keep one, or average them."
         )
-    return cells.take(np.argsort(-cells.weights, kind="stable")).once(n), labels, edges.directed
+    return (
+        cells.take(np.argsort(-cells.weights, kind="stable")).once(n),
+        labels,
+        given.directed or edges.directed,
+    )
 
 # %% ../../../nbs/data/kinds/pairs.ipynb #d04ce302
 class Pairs(Form):
@@ -91,8 +104,9 @@ class Pairs(Form):
     def _listed(self, keep_direction: bool | None) -> PairList:
         if self._asymmetry and keep_direction is False:
             raise InputError(
-                f"The distances are not symmetric, as two directions conflict: {self._asymmetry}. "
-                "Use geometry='funk', which keeps direction, or symmetrise with Dataset.symmetrized()."
+                f"The distances are not symmetric, as two directions conflict: {self._asymmetry}. Use "
+                f"{spelled(geometry='funk')}, which keeps direction, or symmetrise with "
+                f"{code_or_flag('Dataset.symmetrized()', '--symmetrize')}."
             )
         mirrored = self._cells.mirrored(self._n)
         one_way = (keep_direction or self._directed) and len(mirrored.rows) > len(self._cells.rows)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..._base.arguments import spelled
 from .. import _matrices as matrices
 from .._graphs import Edges, adjacency
 from .form import Form, Given, Request
@@ -42,7 +43,8 @@ class Similarities(Square):
     def _require(self, request: Request) -> None:
         if not request.probabilities:
             raise InputError(
-                "This loss needs distances, but the data are similarities: use loss='kl' or 'neighbors'."
+                f"This loss needs distances, but the data are similarities: use {spelled(loss='kl')} or "
+                "'neighbors'."
             )
 
     def stored(self, request: Request) -> Matrix:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..._base.arguments import thread_count
+from ..._base.arguments import spelled, thread_count
 from ..._base.limits import ONE_BLAS_THREAD
 from .._matrices import is_sparse
 from .pair_list import Cells, joined, ranks_in_row
@@ -26,7 +26,7 @@ def neighbour_count(asked: int | None, n: int) -> int:
     if asked is None:
         return max(1, min(15, (n - 1) // 2))
     if asked > max(1, n - 2):
-        raise InputError(f"n_neighbors={asked} leaves no other points among {n}. Lower it.")
+        raise InputError(f"{spelled(n_neighbors=asked)} leaves no other points among {n}. Lower it.")
     return int(asked)
 
 # %% ../../../nbs/data/sources/nearest.ipynb #134a638d

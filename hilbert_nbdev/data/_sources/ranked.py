@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ..._base.arguments import spelled
 from ..._base.limits import require_memory
 from .source import Access, Block, Source, row_slices
 from ...geometry._arrays import Floats, Integers
@@ -71,7 +72,9 @@ def _ranked(source: Source, to_score: bool) -> Ranked:
     n = source.n
     if source.access == Access.STORED:
         require_memory(
-            48 * n**2, f"A non-metric fit to all pairs of {n:,} points", "sampled=True needs less."
+            48 * n**2,
+            f"A non-metric fit to all pairs of {n:,} points",
+            f"{spelled(sampled=True)} needs less.",
         )
     if source.access != Access.STREAMED:
         return _sorted(source.blocks(), n, source.is_symmetric, share=1)

@@ -15,6 +15,7 @@ from functools import cache
 from typing import Any, NamedTuple, Self
 
 from ..._base.addresses import address_of, by_address
+from ..._base.arguments import spelled
 from ..._base.jit import formula, inlined
 from ..._base.lanes import Lanes, Runs, if_less, load, splat, store
 from ...data._sources.source import Source
@@ -66,7 +67,9 @@ class Loss(ABC):
 
     def address(self) -> int:
         "Where its `slopes` are, for compiled code."
-        raise InputError(f"The compiled solver does not know the loss {self.name!r}: use solver='torch'.")
+        raise InputError(
+            f"The compiled solver does not know the loss {self.name!r}: use {spelled(solver='torch')}."
+        )
 
     def tuning(self, situation: Situation) -> Tuning:
         return Tuning()

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._base.addresses import address_of
+from ..._base.arguments import code_or_flag, spelled
 from ..._base.jit import compiled, inlined
 from ..._base.lanes import WIDTH, Runs, Singles, aligned_zeros, seen_as, skipped, splat, start_of
 from ...data._sources.ranked import dense_ranks
@@ -253,12 +254,15 @@ class Nonmetric(Loss):
     def check_geometry(self, geometry: Space) -> None:
         if not geometry.symmetric:
             raise InputError(
-                f"loss={self.name!r} needs a symmetric geometry, and {geometry.name} has direction."
+                f"{spelled(loss=self.name)} needs a symmetric geometry, and {geometry.name} has direction."
             )
 
     def check(self, source: Source) -> None:
         if source.directed:
-            raise InputError("loss='nonmetric' needs symmetric dissimilarities. Use Dataset.symmetrized().")
+            raise InputError(
+                f"{spelled(loss='nonmetric')} needs symmetric dissimilarities. Use "
+                f"{code_or_flag('Dataset.symmetrized()', '--symmetrize')}."
+            )
 
 
 LOSS = Nonmetric()
