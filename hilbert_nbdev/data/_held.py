@@ -80,8 +80,8 @@ def is_graph(data: object) -> bool:
 
 def _from_networkx(graph: Any, options: Options) -> Edges:
     defaults = graph.graph.get("node_default") or {}
-    nodes = {node: defaults | data for node, data in graph.nodes.items()}
-    links = list(graph.edges(data=True))
+    nodes = {node: defaults | data if defaults else data for node, data in graph.nodes.items()}
+    links = graph.edges(data=True)
     return from_attributes(nodes, links, graph.graph.get("edge_default") or {}, [], options)
 
 

@@ -8,6 +8,7 @@ __all__ = ['Attributes', 'Link', 'node_labels', 'weight_keys', 'from_attributes'
 # %% ../../../nbs/data/roles/attributes.ipynb #44927dc9
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -85,26 +86,31 @@ Link: TypeAlias = tuple[Hashable, Hashable, Attributes]
 
 def from_attributes(
     nodes: dict[Any, Attributes],
-    links: list[Link],
+    links: Iterable[Link],
     defaults: Attributes,
     name_keys: Sequence[str],
     options: Options,
 ) -> Edges:
-    key, counts = weight_keys([defaults, *(data for *_, data in links)], options)
+    place = {node: position for position, node in enumerate(nodes)}
+    sources, targets, attributes = [], [], []
+    for source, target, data in links:
+        sources.append(place.setdefault(source, len(place)))
+        targets.append(place.setdefault(target, len(place)))
+        attributes.append(data)
+    nodes = nodes | {node: {} for node in islice(place, len(nodes), None)}  # those that only a link names
+    key, counts = weight_keys([defaults, *attributes], options)
 
     def values(key: str, absent: float) -> Floats:
         default = defaults.get(key, absent)
-        return np.array([number_or_nan(data.get(key, default)) for *_, data in links], float)
+        return np.array([number_or_nan(data.get(key, default)) for data in attributes], float)
 
-    weights = np.ones(len(links)) if key is None else values(key, np.nan)
+    weights = np.ones(len(sources)) if key is None else values(key, np.nan)
     if key == "weight" and options.kind != "pairs" and np.isnan(weights).any():
-        weights = with_absent_as_one(weights, np.array([key not in data for *_, data in links]))
-    nodes = nodes | {end: {} for link in links for end in link[:2] if end not in nodes}
-    place = {node: position for position, node in enumerate(nodes)}
+        weights = with_absent_as_one(weights, np.array([key not in data for data in attributes]))
     edges = Edges(
         labels=node_labels(nodes, name_keys, options.names),
-        sources=np.array([place[link[0]] for link in links], np.int64),
-        targets=np.array([place[link[1]] for link in links], np.int64),
+        sources=np.array(sources, np.int64),
+        targets=np.array(targets, np.int64),
         weights=weights,
         directed=False,
         attributes=tuple(nodes.values()) if any(nodes.values()) else (),

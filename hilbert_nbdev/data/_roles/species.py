@@ -210,8 +210,7 @@ _CLOSED = 0.03  # how far shares may miss their sum
 
 def _measured(values: Floats) -> list[int]:
     "The columns that cannot be counts, if most others are."
-    values = values[:HEAD_ROWS]
-    has_fractions = (np.nan_to_num(values, posinf=0, neginf=0) % 1).any(0)
+    has_fractions = (values > np.floor(values)).any(0)
     are_counts = 2 * has_fractions.sum() < values.shape[1] and (values == 0).any() and len(values) > 5
     columns: list[int] = np.flatnonzero(are_counts & has_fractions & values.all(0)).tolist()
     return columns
@@ -219,7 +218,8 @@ def _measured(values: Floats) -> list[int]:
 
 def _without_environment(frame: Any, may_ask: bool) -> Any:
     titles, width = frame.columns.tolist(), frame.shape[1]
-    sums = np.nansum(_floats(frame)[:HEAD_ROWS], 1)
+    values = _floats(frame.iloc[:HEAD_ROWS])
+    sums = np.nansum(values, 1)
     if any(np.allclose(sums, whole, _CLOSED, 0) for whole in (1, 100)):
         return frame
     known = [
@@ -227,7 +227,7 @@ def _without_environment(frame: Any, may_ask: bool) -> Any:
         for c, title in enumerate(titles)
         if isinstance(title, str) and _ENVIRONMENT.fullmatch(without_unit(title))
     ]
-    found = sorted({*known, *_measured(_floats(frame))})
+    found = sorted({*known, *_measured(values)})
     left, right = [c for c in found if 2 * c < width], [c for c in found if 2 * c >= width]
     block = [*range(max(left, default=-1) + 1), *range(min(right, default=width), width)]
     is_at_a_side = bool(found) and (bool(known) or found == block)
