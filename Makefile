@@ -81,7 +81,7 @@ needs-quarto:
 		echo "or install it from https://quarto.org/docs/get-started/."; exit 1; }
 
 benchmark-records benchmark-kernel benchmark-scale benchmark-queries benchmark-roads benchmark-maps \
-benchmark-hierarchies benchmark-spaces: benchmark-%: .venv/.bench
+benchmark-hierarchies benchmark-spaces benchmark-routes: benchmark-%: .venv/.bench
 	$(BIN)/python benchmarks/$*.py $(if $(DATA),--data "$(DATA)") $(if $(OUTPUT),--output "$(OUTPUT)")
 
 benchmark-pairwise benchmark-comparison benchmark-reading benchmark-tables: benchmark-%: .venv/.bench

@@ -19,6 +19,7 @@ _MODULES = {
     "alignment": "align",
     "_embed_hierarchy": "embed_hierarchy",
     "hierarchy": "Hierarchy",
+    "routes": "embed_routes Routes",
     "data.readers": "read",
     "data.dataset": "Dataset",
     "geometry._spaces.custom": "Geometry product",

@@ -9,6 +9,8 @@ from ._result.explorer import Explorer
 from .alignment import align
 from ._embed_hierarchy import embed_hierarchy
 from .hierarchy import Hierarchy
+from .routes import embed_routes
+from .routes import Routes
 from .data.readers import read
 from .data.dataset import Dataset
 from .geometry._spaces.custom import Geometry
@@ -90,6 +92,7 @@ __all__ = [
     "PaperRecipe",
     "Polytope",
     "Progress",
+    "Routes",
     "TreeEmbedding",
     "aitchison_bounds",
     "aitchison_distance",
@@ -103,6 +106,7 @@ __all__ = [
     "convert_hyperbolic",
     "embed",
     "embed_hierarchy",
+    "embed_routes",
     "embed_tree",
     "erdos_renyi",
     "figures",

@@ -301,8 +301,7 @@ class Hierarchy:
             write_archive(self.embedding, stream.buffer, self._nesting, keep_data)
 
     def __repr__(self) -> str:
-        facts: dict[str, Any] = display.hierarchy_facts(self.embedding, self._nesting)
-        return f"Hierarchy({', '.join(f'{name}={value}' for name, value in facts.items() if name != 'note')})"
+        return display.as_call("Hierarchy", display.hierarchy_facts(self.embedding, self._nesting))
 
     def _repr_html_(self) -> str:
         return display.hierarchy_html(self.embedding, self._nesting)

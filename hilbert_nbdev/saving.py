@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from ._result.archive import read_archive
 from ._result.fitted import migrated, with_data
+from ._result.record import Ticks
 from .data._formats.containers import contents, parsing
 from .data._given import Data
 from .embedding import Embedding
 from .errors import InputError
 from .geometry._spaces.custom import Geometry
 from .hierarchy import Hierarchy
+from .routes import _restored
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -32,12 +34,12 @@ def load(
     geometry: Geometry | Callable[[Tensor, Tensor], Tensor] | None = None,
     loss: Callable[[Tensor, Tensor], Tensor] | None = None,
 ) -> Embedding | Any:  # a union with Hierarchy would make every caller test which it got
-    """Read a saved embedding or hierarchy.
+    """Read any saved result.
 
     Parameters
     ----------
     path
-        A `.npz` file that `Embedding.save` or `Hierarchy.save` wrote.
+        A `.npz` file that a result's `save` wrote.
     data
         What an embedding was fitted to, if the file does not hold it. It is checked, and then serves
         `transform`, `extended`, `explore` and the diagnostics.
@@ -49,7 +51,7 @@ def load(
 
     Returns
     -------
-    Embedding or Hierarchy
+    Embedding, Hierarchy or Routes
         As it was saved. A damaged or foreign file raises `InputError`.
 
     Examples
@@ -63,12 +65,12 @@ def load(
     """
     try:
         with parsing("embedding (is it cut short?)"):
-            record, nesting = read_archive(contents(path), geometry, loss)
+            record, extra = read_archive(contents(path), geometry, loss)
+            if extra is not None and data is not None:
+                raise InputError("It needs no data: only a plain embedding does.")
+            if isinstance(extra, Ticks):
+                return _restored(record, extra)
             embedding = migrated(Embedding(**vars(record)))
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
-    if nesting is None:
-        return with_data(embedding, data)
-    if data is not None:
-        raise InputError("A hierarchy needs no data: its balls say who is above whom.")
-    return Hierarchy(embedding, nesting)
+    return with_data(embedding, data) if extra is None else Hierarchy(embedding, extra)

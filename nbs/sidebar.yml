@@ -44,11 +44,13 @@ website:
           - geometry/delaunay.ipynb
           - geometry/trees.ipynb
           - geometry/order.ipynb
+          - geometry/bounds.ipynb
       - section: Results
         contents:
           - results/benchmarks.ipynb
           - results/spaces.ipynb
           - results/roads.ipynb
+          - results/routes.ipynb
           - results/maps.ipynb
           - results/ordination.ipynb
           - results/hierarchies.ipynb
@@ -114,6 +116,14 @@ website:
               - plot/ordination.ipynb
               - plot/labels.ipynb
               - cli/ordinate.ipynb
+          - section: Routes
+            contents:
+              - routes.ipynb
+              - data/streets.ipynb
+              - data/potentials.ipynb
+              - data/astar.ipynb
+              - fit/routes.ipynb
+              - cli/routes.ipynb
           - section: Hierarchies
             contents:
               - embed_hierarchy.ipynb

@@ -14,7 +14,7 @@ import hilbert_nbdev as hb
 from .._base.files import check_outputs, refuse_someone_elses
 from .messages import tell
 from .outputs import Outputs
-from .saved import read_fitted
+from .saved import load_drawable, read_fitted
 from .._plot.explorer_page import is_explorer, write_page
 from ..data._formats.metadata import read_metadata
 from ..errors import InputError
@@ -35,7 +35,7 @@ def explore(
         output = str(Path(file).with_suffix(".html"))
         refuse_someone_elses(Path(output).expanduser(), is_explorer)
     check_outputs([path for path in (file, metadata, data) if path], (output, (".html", ".htm")))
-    saved, color, columns = hb.load(file), options.pop("color", None), options.pop("columns", None)
+    saved, color, columns = load_drawable(file), options.pop("color", None), options.pop("columns", None)
     reading: dict[str, Any] = {"encoding": options.get("encoding"), "labels": saved.labels}
     table = None if metadata is None else read_metadata(metadata, **reading)
     if columns is not None:  # a comma separates names, unless it is part of one

@@ -8,25 +8,23 @@ __all__ = ['hierarchy']
 # %% ../../nbs/cli/hierarchy.ipynb #185117df
 import json
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import hilbert_nbdev as hb
 from .._base.files import PICTURES, check_outputs
 from .outputs import Outputs
-from .saved import spelled_labels
+from .saved import is_saved, refuse_options, spelled_labels
 from .._result.display import hierarchy_facts
 from .._result.exports import HIERARCHY_ENDINGS, check_keeping
 from ..errors import InputError
 
 # %% ../../nbs/cli/hierarchy.ipynb #9b1a5213
 def _fitted(file: str, options: dict[str, Any]) -> "hb.Hierarchy":
-    if Path(file).suffix.lower() != ".npz":
+    if not is_saved(file):
         return hb.embed_hierarchy(file, **options)
     if not isinstance(saved := hb.load(file), hb.Hierarchy):
-        raise InputError(f"{file} holds an embedding, not a hierarchy.")
-    if options:
-        raise InputError(f"{file} is fitted already, so --{next(iter(options))} does not apply.")
+        raise InputError(f"{file} holds another kind of result, not a hierarchy.")
+    refuse_options(file, options)
     return saved
 
 

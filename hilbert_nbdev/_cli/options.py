@@ -26,7 +26,7 @@ def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     add = command.add_argument
     if name not in ("plot", "explore"):
         add("--json", action="store_true", help="print the summary as one JSON object")
-    if name in ("embed", "compare", "ordinate", "hierarchy", "reproduce"):
+    if name in ("embed", "compare", "ordinate", "hierarchy", "routes", "reproduce"):
         add("--progress", action=argparse.BooleanOptionalAction, help="a bar (default: in a terminal)")
     return command
 
@@ -96,6 +96,23 @@ def _add_input(command: argparse.ArgumentParser) -> Any:
     sampled = "fit samples of the pairs, never all at once (default: above 10,000 points)"
     add("--sampled", action=argparse.BooleanOptionalAction, help=sampled)
     return add
+
+
+def _add_graph(add: Any) -> None:
+    "For the commands that take nothing but a graph."
+    add("--format", help=f"{_listed(FormatName)} (default: found from the content)")
+    _add_text(add)
+    add("--sheet", help="of a workbook; or the number of a graph (default: the first)")
+    add("--names", metavar="NAME", help="the attribute with the nodes' labels (default: inferred)")
+    add("--weight", metavar="NAME", help="the column or attribute with the edges' weights")
+    one_way = "each edge leads one way only (default: as the file says)"
+    add("--directed", action=argparse.BooleanOptionalAction, help=one_way)
+
+
+def _add_effort(add: Any) -> None:
+    add("--effort", type=float, help="multiplies the number of steps (default: 1)")
+    add("--seed", type=int, help="(default: 0)")
+    add("--threads", type=int, help="(default: all cores)")
 
 
 def _add_raw_labels(add: Any) -> None:
@@ -168,6 +185,26 @@ def _add_ordinate(command: argparse.ArgumentParser) -> None:
     add("--shepard", metavar="FILE", help="its Shepard plot, likewise")
 
 
+def _add_routes(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("input").add_argument
+    add("file", metavar="FILE", help="a graph; or saved routes, as .npz")
+    add("pairs", metavar="PAIRS", nargs="?", help="a source and a target on each line; - for standard input")
+    _add_graph(add)
+    add("--edge-weights", metavar="MEANING", help="ignore counts the edges of a route (default: length)")
+    add("--reweight", metavar="FILE", help="the whole graph with new weights, for saved routes")
+    add = command.add_argument_group("fit").add_argument
+    add("--dim", type=int, help="how many numbers a node gets (default: 16)")
+    _add_effort(add)
+    add = command.add_argument_group("output").add_argument
+    add("--paths", action="store_true", help="give each pair's nodes too, as a JSON array")
+    outputs = (
+        "a .npz file for the routes, which holds the graph; or a .csv or .tsv file for the answers, or - for "
+        "CSV (default: TSV on standard output)"
+    )
+    add("-o", "--output", metavar="FILE", help=outputs)
+    _add_raw_labels(add)
+
+
 def _add_hierarchy(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("input").add_argument
     add(
@@ -187,9 +224,7 @@ def _add_hierarchy(command: argparse.ArgumentParser) -> None:
     add("--geometry", help=f"{', '.join(USUAL)} (default: hilbert)")
     add("--dim", type=int, help="the dimension of the space; 2 can be drawn as balls (default: 10)")
     add("--no-closure", dest="closure", action="store_false", help="train only on the given links")
-    add("--effort", type=float, help="multiplies the number of steps (default: 1)")
-    add("--seed", type=int, help="(default: 0)")
-    add("--threads", type=int, help="(default: all cores)")
+    _add_effort(add)
     add = command.add_argument_group("output").add_argument
     add("--is-a", nargs=2, action="append", metavar=("CHILD", "PARENT"), help="say whether this link holds")
     add("--ancestors", action="append", metavar="LABEL", help="list those of this node")
@@ -359,6 +394,7 @@ def new_parser() -> argparse.ArgumentParser:
     ordinate = "Non-metric MDS of a count table, by Bray-Curtis unless --metric says otherwise."
     _add_ordinate(_command(commands, "ordinate", ordinate))
     _add_hierarchy(_command(commands, "hierarchy", "Embed a taxonomy or an ontology, and ask 'is a?'."))
+    _add_routes(_command(commands, "routes", "Find exact shortest paths, also on one-way streets."))
     _add_neighbors(_command(commands, "neighbors", "List the nearest points in a saved embedding."))
     _add_query(_command(commands, "query", "Give the approximate distance of each pair in a file."))
     _add_transform(_command(commands, "transform", "Add new points to a saved embedding."))
@@ -374,6 +410,8 @@ def new_parser() -> argparse.ArgumentParser:
 def parse(argv: Sequence[str] | None) -> dict[str, Any]:
     parser = new_parser()
     given, rest = parser.parse_known_args(argv)
+    if given.command == "routes" and len(rest) == 1 and "pairs" not in given and not rest[0].startswith("--"):
+        return vars(given) | {"pairs": rest[0]}  # argparse misses it after an option
     if given.command != "neighbors":
         return vars(parser.parse_args(argv))
     # argparse stops collecting labels at the first option, so the later ones get a second reading.

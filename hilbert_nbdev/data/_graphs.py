@@ -40,6 +40,8 @@ class Edges:
     pair_weights: Floats | None = None  # in a list of measured pairs, how much each counts
     guess: Guess | None = None  # if the weights seem to be no lengths
     asked_weight: str | None = None  # the column or attribute that the user named
+    unused_weight: str | None = None  # one with numbers, if none was taken for the weights
+    is_direction_stated: bool = False  # by the data or by the user
 
     def describe(self, edge: int) -> str:
         return f"the edge from {self.labels[self.sources[edge]]!r} to {self.labels[self.targets[edge]]!r}"
@@ -107,7 +109,7 @@ def edge_lengths(edges: Edges, edge_weights: str) -> Floats:
         return edges.weights if edge_weights == "length" else 1 / edges.weights
 
 # %% ../../nbs/data/graphs.ipynb #07c54762
-def adjacency(edges: Edges, edge_weights: str, directed: bool) -> sparse.csr_array:
+def adjacency(edges: Edges, edge_weights: str, directed: bool, warns: bool = True) -> sparse.csr_array:
     "The sparse matrix of edge lengths, with a stored 0 for an edge of no length."
     n, lengths = len(edges.labels), edge_lengths(edges, edge_weights)
     edge = np.flatnonzero((edges.sources != edges.targets) & (lengths < np.inf))
@@ -118,7 +120,7 @@ def adjacency(edges: Edges, edge_weights: str, directed: bool) -> sparse.csr_arr
     edge, cell = edge[order], cell[order]
     first = np.diff(cell, prepend=-1) > 0
     conflicts = edge[1:][~first[1:] & ~np.isclose(lengths[edge[1:]], lengths[edge[:-1]], atol=0)]
-    if len(conflicts):
+    if len(conflicts) and warns:
         example = edges.describe(conflicts[0])
         warn(f"Some edges are listed with different weights, such as {example}; the shortest is used.")
     row_starts = np.searchsorted(cell[first], n * np.arange(n + 1))

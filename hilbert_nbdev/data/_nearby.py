@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from .._base.jit import compiled
-from ._paths import _drop_first, _sift_up, renumbered
+from ._paths import drop_first, renumbered, sift_up
 from ..geometry._arrays import Array, Floats, Integers
 
 # %% ../../nbs/data/nearby.ipynb #56f8c50a
@@ -32,16 +32,16 @@ def _search_nearby(
                 seen[node], found[row, count], distances[row, count], reached[count] = row + 1, node, key, key
                 next_edge[count], last_edge[count] = starts[node], starts[node + 1]
                 if next_edge[count] < last_edge[count]:
-                    _sift_up(keys, heap, size := size + 1, key + lengths[starts[node]], count)
+                    sift_up(keys, heap, size := size + 1, key + lengths[starts[node]], count)
                 count += 1
             if not size or count == found.shape[1]:
                 break
             key, place = keys[1], heap[1]
-            _drop_first(keys, heap, size)
+            drop_first(keys, heap, size)
             node, size = ends[next_edge[place]], size - 1
             next_edge[place] += 1
             if next_edge[place] < last_edge[place]:
-                _sift_up(keys, heap, size := size + 1, reached[place] + lengths[next_edge[place]], place)
+                sift_up(keys, heap, size := size + 1, reached[place] + lengths[next_edge[place]], place)
 
 # %% ../../nbs/data/nearby.ipynb #49f6be04
 def nearby(lengths: sparse.csr_array, most: int) -> Callable[[Integers], tuple[Array, Floats]]:

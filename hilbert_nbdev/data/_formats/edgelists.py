@@ -219,7 +219,8 @@ def parse_edges(rows: list[Row], options: Options, rest: Iterable[Chunk] = ()) -
     if top.names:
         has_no_ends = not any("".join(head.cells(end)[:1]) for end in columns.ends)
         refuse_units(top.body, [c for c in head.columns if has_no_ends or c == columns.weight])
-    table = fetched_from(top, rest, (*columns.ends, *columns[1:]), _widths(top, head, options))
+    wanted = (*columns.ends, columns.weight, columns.counts, columns.way)
+    table = fetched_from(top, rest, wanted, _widths(top, head, options))
     edges = edges_of(table, head, columns, options)
     if not top.names and options.header is None and options.kind != "pairs" and top.body[0] is rows[0]:
         _doubt_first_line(rows[0], edges)

@@ -47,7 +47,7 @@ class Graph(Form):
         return graph_facts(self.edges, edge_weights)
 
     def symmetrized(self) -> tuple[Form, str]:
-        return Graph(replace(self.edges, directed=False)), "Direction was dropped."
+        return Graph(replace(self.edges, directed=False, is_direction_stated=True)), "Direction was dropped."
 
     def components(self, strong: bool) -> Integers:
         return components(
@@ -124,5 +124,6 @@ def form(given: Given) -> Form:
     if not edges.labels:
         raise InputError("The graph is empty: it has no nodes.")
     names = edges.labels if given.labels is None else given.labels
-    directed = edges.directed if given.directed is None else given.directed
-    return Graph(replace(edges, labels=matrices.checked_labels(names, len(edges.labels)), directed=directed))
+    if given.directed is not None:
+        edges = replace(edges, directed=given.directed, is_direction_stated=True)
+    return Graph(replace(edges, labels=matrices.checked_labels(names, len(edges.labels))))

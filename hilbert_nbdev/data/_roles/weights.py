@@ -168,7 +168,7 @@ def with_absent_as_one(weights: Floats, is_absent: Array) -> Floats:
 def oriented(edges: Edges, one_way: ArrayLike, directed: bool | None) -> Edges:
     "`edges`, of which those in `one_way` have a direction. By default the result has one if any has."
     if not (np.any(one_way) if directed is None else directed):
-        return replace(edges, directed=False)
+        return replace(edges, directed=False, is_direction_stated=True)
     if not np.any(one_way):
         note(f"The data says that its edges lead both ways, so they still do with {spelled(directed=True)}.")
     back = ~np.broadcast_to(one_way, len(edges.sources)).astype(bool) & (edges.sources != edges.targets)
@@ -233,6 +233,7 @@ class EdgeColumns(NamedTuple):
     weight: int | None
     counts: int | None  # how much a measured pair counts
     way: int | None
+    unused_weight: str | None = None
 
 
 def edge_columns(head: Head, options: Options) -> EdgeColumns:
@@ -246,9 +247,11 @@ def edge_columns(head: Head, options: Options) -> EdgeColumns:
         weight = _untitled_weight(head, options, ends, free)
     free = [c for c in free if c != weight]
     counts = _counts_column(head, options, free) if options.kind == "pairs" else None
-    if head.has_titles and (unused := [c for c in free if c != counts]):
+    is_settled = options.weight is not None and options.kind != "pairs"
+    if head.has_titles and not is_settled and (unused := [c for c in free if c != counts]):
         _note_unused(head, unused, has_weight=weight is not None)
-    return EdgeColumns(ends, weight, counts, way)
+    numeric = could_be_weights(head, free) if weight is None else []
+    return EdgeColumns(ends, weight, counts, way, head.name(numeric[-1]) if numeric else None)
 
 # %% ../../../nbs/data/roles/weights.ipynb #419310f6
 class Fetched(NamedTuple):
@@ -267,9 +270,10 @@ def _refuse_words(edges: Edges, cells: Sequence[str]) -> None:
 
 
 def edges_of(table: Fetched, head: Head, columns: EdgeColumns, options: Options) -> Edges:
-    _, weight, counts, way = columns
+    _, weight, counts, way, unused_weight = columns
     is_pairs = options.kind == "pairs"
     edges = Edges(table.labels, table.sources, table.targets, np.ones(len(table.sources)), directed=False)
+    edges = replace(edges, unused_weight=unused_weight)
     if weight is not None:
         edges = replace(edges, weights=table.numbers(weight, math.nan if is_pairs else 1.0))
         edges = with_meaning(edges, head.titles[weight], options)

@@ -248,6 +248,22 @@ def _chart_back_funk(chart: Chart) -> Lanes:
         by_scale += through_offset * load(chart.tile, c)
     return by_scale
 
+# %% ../../../nbs/fit/compiled/kernels.ipynb #261d2ace
+@inlined
+def _turned(ends: Ends) -> Ends:
+    left, right, left_gradient, right_gradient, shares, size, scale, direction, moves_left = ends
+    return Ends(left, right, left_gradient, right_gradient, shares, size, scale, -direction, moves_left)
+
+
+@inlined
+def _cone(ends: Ends) -> Measured:
+    return _funk(_turned(ends))
+
+
+@inlined
+def _cone_back(ends: Ends, found: Measured, width: Lanes, slope: Lanes) -> None:
+    _funk_back(_turned(ends), found, width, slope)
+
 # %% ../../../nbs/fit/compiled/kernels.ipynb #a707ec20
 @inlined
 def _hyperbolic(ends: Ends) -> Measured:
@@ -362,6 +378,7 @@ KERNELS = {
     "linf": Kernel(_linf, _linf_back),
     "hilbert": Kernel(_hilbert, _hilbert_back, _place_centred),
     "funk": Kernel(_funk, _funk_back, _place_funk, _chart_back_funk),
+    "cone": Kernel(_cone, _cone_back),
     "sphere": Kernel(_spherical, _spherical_back, _place_spherical, _chart_back_spherical, is_scaled=True),
     "hyperboloid": Kernel(
         _hyperbolic,
