@@ -97,6 +97,16 @@ benchmark-ordination: .venv/.bench .venv-r/bin/Rscript
 .venv-r/bin/Rscript:
 	micromamba create --yes --quiet --prefix $(CURDIR)/.venv-r --override-channels --channel conda-forge r-base r-vegan
 
+benchmark-links: .venv/.bench .venv-pecanpy/.ready
+	PECANPY_PYTHON=.venv-pecanpy/bin/python $(BIN)/python benchmarks/links.py \
+		$(if $(DATA),--data "$(DATA)") $(if $(OUTPUT),--output "$(OUTPUT)")
+
+# PecanPy needs NumPy 1.
+.venv-pecanpy/.ready:
+	$(PYTHON) -m venv .venv-pecanpy
+	.venv-pecanpy/bin/python -m pip install --quiet pecanpy
+	@touch $@
+
 benchmark: .venv/.bench .venv-pymde/.ready
 	PYMDE_PYTHON=.venv-pymde/bin/python $(BIN)/python benchmarks/peers.py \
 		$(if $(DATA),--data "$(DATA)") $(if $(OUTPUT),--output "$(OUTPUT)")

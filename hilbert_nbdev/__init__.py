@@ -20,6 +20,7 @@ _MODULES = {
     "_embed_hierarchy": "embed_hierarchy",
     "hierarchy": "Hierarchy",
     "routes": "embed_routes Routes",
+    "links": "embed_links Links",
     "data.readers": "read",
     "data.dataset": "Dataset",
     "geometry._spaces.custom": "Geometry product",

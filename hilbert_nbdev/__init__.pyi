@@ -11,6 +11,8 @@ from ._embed_hierarchy import embed_hierarchy
 from .hierarchy import Hierarchy
 from .routes import embed_routes
 from .routes import Routes
+from .links import embed_links
+from .links import Links
 from .data.readers import read
 from .data.dataset import Dataset
 from .geometry._spaces.custom import Geometry
@@ -89,6 +91,7 @@ __all__ = [
     "HyperbolicVoronoi",
     "InputError",
     "InputWarning",
+    "Links",
     "PaperRecipe",
     "Polytope",
     "Progress",
@@ -106,6 +109,7 @@ __all__ = [
     "convert_hyperbolic",
     "embed",
     "embed_hierarchy",
+    "embed_links",
     "embed_routes",
     "embed_tree",
     "erdos_renyi",

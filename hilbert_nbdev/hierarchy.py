@@ -289,7 +289,7 @@ class Hierarchy:
         ...     hb.load(f"{folder}/fit.npz").ancestors("dog")
         ['mammal']
         """
-        target = checked_output(path, exports.HIERARCHY_ENDINGS)
+        target = checked_output(path, exports.BALL_ENDINGS)
         exports.written_names(self.labels, path, raw_labels)
         if keep_data:
             exports.check_keeping(path, None)

@@ -24,7 +24,6 @@ from .errors import InputError
 from .fit._anchors import with_anchors
 from .fit._checkpoint import Checkpoint, digest
 from .fit._engines import Solver
-from .fit._losses.links import OBJECTIVES
 from .fit._losses.loss import Loss, Reads
 from .fit._losses.registry import LOSSES, AnyLoss, as_loss
 from .fit._problem import Problem, Schedule, Solution
@@ -65,7 +64,7 @@ def _check_weights(earlier: Embedding, form: Form, edge_weights: str) -> None:
 
 def _suits(earlier: Embedding, form: Form) -> bool:
     "Whether its loss can be used for this data."
-    return earlier.loss not in OBJECTIVES and (
+    return (earlier.loss in LOSSES or earlier._own_loss is not None) and (
         form.default_loss == "stress" or earlier._loss.reads in Reads.PROBABILITIES
     )
 

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from ._result.archive import read_archive
 from ._result.fitted import migrated, with_data
-from ._result.record import Ticks
+from ._result.record import Nesting, Overlaps, Ticks
 from .data._formats.containers import contents, parsing
 from .data._given import Data
 from .embedding import Embedding
 from .errors import InputError
 from .geometry._spaces.custom import Geometry
 from .hierarchy import Hierarchy
+from .links import Links
 from .routes import _restored
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def load(
         A `.npz` file that a result's `save` wrote.
     data
         What an embedding was fitted to, if the file does not hold it. It is checked, and then serves
-        `transform`, `extended`, `explore` and the diagnostics.
+        `transform`, `extended`, `suggest`, `explore` and the diagnostics.
     geometry
         The `Geometry` or torch distance, if the fit used one of your own. The file holds no code, so
         without it you get the coordinates and scores, but cannot measure distances.
@@ -51,7 +52,7 @@ def load(
 
     Returns
     -------
-    Embedding, Hierarchy or Routes
+    Embedding, Hierarchy, Links or Routes
         As it was saved. A damaged or foreign file raises `InputError`.
 
     Examples
@@ -66,11 +67,13 @@ def load(
     try:
         with parsing("embedding (is it cut short?)"):
             record, extra = read_archive(contents(path), geometry, loss)
-            if extra is not None and data is not None:
-                raise InputError("It needs no data: only a plain embedding does.")
+            if isinstance(extra, Nesting | Ticks) and data is not None:
+                raise InputError("It needs no data: only a plain embedding and links do.")
             if isinstance(extra, Ticks):
                 return _restored(record, extra)
             embedding = migrated(Embedding(**vars(record)))
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
+    if isinstance(extra, Overlaps):
+        return Links(embedding, extra)._with_data(data)
     return with_data(embedding, data) if extra is None else Hierarchy(embedding, extra)

@@ -10,6 +10,7 @@ website:
           - tutorials/which_geometry.ipynb
           - tutorials/which_loss.ipynb
           - tutorials/roads.ipynb
+          - tutorials/links.ipynb
           - tutorials/ordination.ipynb
           - tutorials/taxonomy.ipynb
           - tutorials/new_points.ipynb
@@ -51,6 +52,7 @@ website:
           - results/spaces.ipynb
           - results/roads.ipynb
           - results/routes.ipynb
+          - results/links.ipynb
           - results/maps.ipynb
           - results/ordination.ipynb
           - results/hierarchies.ipynb
@@ -124,6 +126,14 @@ website:
               - data/astar.ipynb
               - fit/routes.ipynb
               - cli/routes.ipynb
+          - section: Links
+            contents:
+              - links.ipynb
+              - data/networks.ipynb
+              - data/link_walks.ipynb
+              - fit/links.ipynb
+              - fit/hidden_links.ipynb
+              - cli/links.ipynb
           - section: Hierarchies
             contents:
               - embed_hierarchy.ipynb

@@ -12,6 +12,7 @@ SECTIONS = {
     "Embedding": "embed Embedding Explorer align load read Dataset Geometry product PaperRecipe Progress",
     "Hierarchies": "embed_hierarchy Hierarchy",
     "Routes": "embed_routes Routes",
+    "Links": "embed_links Links",
     "Clusters": "k_means k_center Clustering",
     "scikit-learn": "Embedder metric_of",
     "Comparing geometries": "compare Comparison reproduce gaussian_distances erdos_renyi barabasi_albert "

@@ -14,7 +14,7 @@ import hilbert_nbdev as hb
 from .._base.files import check_outputs, refuse_someone_elses
 from .messages import tell
 from .outputs import Outputs
-from .saved import load_drawable, read_fitted
+from .saved import load_drawable, read_fitted, read_graph
 from .._plot.explorer_page import is_explorer, write_page
 from ..data._formats.metadata import read_metadata
 from ..errors import InputError
@@ -42,17 +42,19 @@ def explore(
         whole = () if table is None else table.columns
         columns = [name for word in columns for name in ([word] if word in whole else word.split(","))]
     look = {"color": color, "columns": columns, "metadata": table}
-    is_hierarchy = isinstance(saved, hb.Hierarchy)
+    is_hierarchy, points = isinstance(saved, hb.Hierarchy), getattr(saved, "embedding", saved)
     if data is not None:
         if is_hierarchy:
             raise InputError("A hierarchy has its links already. Leave out --data.")
-        look["data"] = read_fitted(saved, data, options)
-    if table is not None and not is_hierarchy and saved._loss.reads == Reads.RANKS:
+        look["data"] = (
+            read_graph(data, options) if isinstance(saved, hb.Links) else read_fitted(saved, data, options)
+        )
+    if table is not None and points._loss.reads == Reads.RANKS:
         look["variables"] = _arrows(saved, table, color, columns)
     page = saved.explore(**look)
     with Outputs() as outputs:
         if outputs.write(output, partial(write_page, page.html)):
             outputs.show(f"Wrote {output}. Open it in a browser. It holds:")
             outputs.show("\n".join(f"  {part}" for part in page.contents))
-    if not is_hierarchy and data is None and saved._kept is None and saved._origin.digest:
+    if data is None and points._kept is None and points._origin.digest:
         tell("note", "For links, errors and true distances, add the fitted data as --data FILE.")

@@ -15,7 +15,7 @@ from .._base.files import PICTURES, check_outputs
 from .outputs import Outputs
 from .saved import is_saved, refuse_options, spelled_labels
 from .._result.display import hierarchy_facts
-from .._result.exports import HIERARCHY_ENDINGS, check_keeping
+from .._result.exports import BALL_ENDINGS, check_keeping
 from ..errors import InputError
 
 # %% ../../nbs/cli/hierarchy.ipynb #9b1a5213
@@ -55,7 +55,7 @@ def _as_lines(fit: "hb.Hierarchy", answers: dict[str, Any]) -> list[str]:
 def hierarchy(
     file: str, output: str | None = None, plot: str | None = None, root: str | None = None, **options: Any
 ) -> None:
-    check_outputs([file], (output, HIERARCHY_ENDINGS), (plot, PICTURES))
+    check_outputs([file], (output, BALL_ENDINGS), (plot, PICTURES))
     if root and not plot:
         raise InputError("--root says what to draw: add --plot FILE.")
     as_json, raw_labels = options.pop("json", False), options.pop("raw_labels", False)

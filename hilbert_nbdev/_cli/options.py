@@ -26,7 +26,7 @@ def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     add = command.add_argument
     if name not in ("plot", "explore"):
         add("--json", action="store_true", help="print the summary as one JSON object")
-    if name in ("embed", "compare", "ordinate", "hierarchy", "routes", "reproduce"):
+    if name in ("embed", "compare", "ordinate", "hierarchy", "routes", "links", "reproduce"):
         add("--progress", action=argparse.BooleanOptionalAction, help="a bar (default: in a terminal)")
     return command
 
@@ -202,6 +202,36 @@ def _add_routes(command: argparse.ArgumentParser) -> None:
         "CSV (default: TSV on standard output)"
     )
     add("-o", "--output", metavar="FILE", help=outputs)
+    _add_raw_labels(add)
+
+
+def _add_links(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("input").add_argument
+    add("file", metavar="FILE", help="a graph; or saved links, as .npz")
+    add("pairs", metavar="PAIRS", nargs="?", help="pairs to score, one on each line; - for standard input")
+    _add_graph(add)
+    add("--edge-weights", metavar="MEANING", help=f"{_listed(EdgeWeights)} (default: strength)")
+    sides = "every link joins two kinds of node (default: inferred)"
+    add("--bipartite", action=argparse.BooleanOptionalAction, help=sides)
+    add("--data", metavar="FILE", help="the graph of saved links, unless it was kept")
+    add("--extend", metavar="FILE", help="the links of new nodes, to add to saved links")
+    add = command.add_argument_group("fit").add_argument
+    add("--geometry", help=f"{_listed(GeometryName)} (default: hilbert; funk keeps direction)")
+    add("--dim", type=int, help="the dimension of the space; 64 suits features (default: 16)")
+    add("--holdout", type=float, metavar="SHARE", help="hide this share of the links, and judge by those")
+    _add_effort(add)
+    add = command.add_argument_group("output").add_argument
+    add(
+        "--suggest", nargs="*", metavar="LABEL", help="list the likeliest new links of these nodes, or of all"
+    )
+    add("-k", "--k", type=int, help="how many for each (default: 10)")
+    outputs = (
+        "a .npz file for the fit; or a .csv or .tsv file for the answers or, with no question, the features"
+    )
+    add("-o", "--output", metavar="FILE", help=outputs)
+    add("--features", metavar="FILE", help="the nodes' features, as .csv or .tsv")
+    add("--plot", metavar="FILE", help="the picture, as .png, .svg or .pdf")
+    _add_keep_data(add, "the links in a .npz file")
     _add_raw_labels(add)
 
 
@@ -395,6 +425,9 @@ def new_parser() -> argparse.ArgumentParser:
     _add_ordinate(_command(commands, "ordinate", ordinate))
     _add_hierarchy(_command(commands, "hierarchy", "Embed a taxonomy or an ontology, and ask 'is a?'."))
     _add_routes(_command(commands, "routes", "Find exact shortest paths, also on one-way streets."))
+    _add_links(
+        _command(commands, "links", "Predict a graph's missing links, and get features for its nodes.")
+    )
     _add_neighbors(_command(commands, "neighbors", "List the nearest points in a saved embedding."))
     _add_query(_command(commands, "query", "Give the approximate distance of each pair in a file."))
     _add_transform(_command(commands, "transform", "Add new points to a saved embedding."))
@@ -410,7 +443,12 @@ def new_parser() -> argparse.ArgumentParser:
 def parse(argv: Sequence[str] | None) -> dict[str, Any]:
     parser = new_parser()
     given, rest = parser.parse_known_args(argv)
-    if given.command == "routes" and len(rest) == 1 and "pairs" not in given and not rest[0].startswith("--"):
+    if (
+        given.command in ("routes", "links")
+        and len(rest) == 1
+        and "pairs" not in given
+        and not rest[0].startswith("--")
+    ):
         return vars(given) | {"pairs": rest[0]}  # argparse misses it after an option
     if given.command != "neighbors":
         return vars(parser.parse_args(argv))

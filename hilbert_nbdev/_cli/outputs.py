@@ -91,7 +91,11 @@ class Outputs:
         return error is None
 
     def save(
-        self, path: str | None, fit: "hb.Embedding | hb.Hierarchy", write: Writer | None = None, **how: Any
+        self,
+        path: str | None,
+        fit: "hb.Embedding | hb.Hierarchy | hb.Links",
+        write: Writer | None = None,
+        **how: Any,
     ) -> None:
         "A fit, by its own `save` unless another way to `write` it is given."
         if path and self.attempt(path, write or (lambda name: fit.save(name, **how))):

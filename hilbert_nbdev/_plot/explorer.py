@@ -234,6 +234,7 @@ def explore(
     variables: Any,
     named: Any = None,
     nesting: Nesting | None = None,
+    radii_of_links: Floats | None = None,
 ) -> Explorer:
     optional_module("bokeh", "explore")
     if path is not None:
@@ -243,6 +244,7 @@ def explore(
         raise InputError("The explorer shows true distances, which similarities do not have. Leave data out.")
     ends = direct_links(whole, nesting) if nesting else _links(whole, dataset, is_held=data is None)
     own = _own_columns(whole, dataset, ends, nesting)
+    own += [] if radii_of_links is None else [pd.Series(radii_of_links, name="radius")]
     columns, theirs = _columns(whole, color, named, metadata, dataset, own)
     remarks: list[str] = []
     fit = _sample(whole, rows := _drawn(len(whole), MOST_POINTS, "points", remarks))

@@ -16,7 +16,7 @@ import numpy as np
 
 from .kept import kept_in
 from .reach import Reach, reduced
-from .record import Nesting, Origin, Record, Ticks
+from .record import Nesting, Origin, Overlaps, Record, Ticks
 from ..data._formats.containers import open_zip, read_array
 from ..data._kinds.form import Recipe
 from ..data._matrices import is_sparse
@@ -74,9 +74,11 @@ def _decoded(stored: Any) -> Any:
     return stored
 
 # %% ../../nbs/result/archive.ipynb #da36794b
-_NAME, _HIERARCHY, _ROUTES = (f"hilbert_nbdev {name}" for name in ("embedding", "hierarchy", "routes"))
-_VERSIONS = {_NAME: 1, _HIERARCHY: 2, _ROUTES: 1}
-Extra: TypeAlias = Nesting | Ticks | None  # what a result has besides its record
+_NAME, _HIERARCHY, _ROUTES, _LINKS = (
+    f"hilbert_nbdev {name}" for name in ("embedding", "hierarchy", "routes", "links")
+)
+_VERSIONS = {_NAME: 1, _HIERARCHY: 2, _ROUTES: 1, _LINKS: 1}
+Extra: TypeAlias = Nesting | Ticks | Overlaps | None  # what a result has besides its record
 
 
 def _packed(extra: Extra, keep_data: bool) -> tuple[str, dict[str, Any], dict[str, Any]]:
@@ -87,6 +89,8 @@ def _packed(extra: Extra, keep_data: bool) -> tuple[str, dict[str, Any], dict[st
             return _HIERARCHY, {"link_scores": scores, "scored_nodes": scored_nodes}, arrays
         case Ticks(tick):
             return _ROUTES, {"tick": tick}, {}
+        case Overlaps(radii, sides, prefixes, hidden):
+            return _LINKS, {"prefixes": prefixes, "hidden": hidden}, {"radii": radii, "sides": sides}
     return _NAME, {}, {}
 
 
@@ -109,7 +113,7 @@ def write_archive(fit: Record, stream: BinaryIO, extra: Extra = None, keep_data:
     np.savez(stream, header=np.frombuffer(text, np.uint8), **arrays, **extra_arrays)
 
 # %% ../../nbs/result/archive.ipynb #d7f9cb45
-_ARRAYS = ("header", "coords", "history", "pieces", "strong", "arcs", "radii", "links")
+_ARRAYS = ("header", "coords", "history", "pieces", "strong", "arcs", "radii", "links", "sides")
 
 
 def _unpacked(raw: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -225,7 +229,14 @@ def _ticks(header: dict[str, Any], arrays: dict[str, Any], fit: Record) -> Ticks
     return Ticks(tick)
 
 
-_EXTRAS = {_HIERARCHY: _nesting, _ROUTES: _ticks}
+def _overlaps(header: dict[str, Any], arrays: dict[str, Any], fit: Record) -> Overlaps:
+    radii, sides = arrays["radii"].astype(float), arrays["sides"].astype(np.int8)
+    if radii.shape != (len(fit),) or not np.isfinite(radii).all() or sides.shape not in ((0,), (len(fit),)):
+        raise ValueError("its radii and sides do not match its labels")
+    return Overlaps(radii, sides, tuple(header["prefixes"]), int(header["hidden"]))
+
+
+_EXTRAS = {_HIERARCHY: _nesting, _ROUTES: _ticks, _LINKS: _overlaps}
 
 
 def read_archive(raw: bytes, own_geometry: object = None, own_loss: object = None) -> tuple[Record, Any]:

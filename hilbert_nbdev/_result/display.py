@@ -4,14 +4,15 @@
 
 # %% auto #0
 __all__ = ['method_of', 'transformations', 'fitted_to', 'facts', 'as_line', 'as_html', 'hierarchy_facts', 'hierarchy_html',
-           'route_facts', 'routes_html', 'as_call']
+           'route_facts', 'routes_html', 'link_facts', 'exam_table', 'links_html', 'as_call']
 
 # %% ../../nbs/result/display.ipynb #61a15f45
 from html import escape
 from typing import Any
 
 from .._base.arguments import spelled
-from .record import Nesting, Record
+from .record import Nesting, Overlaps, Record
+from ..fit._hidden_links import RULES
 from ..fit._losses.loss import Reads
 from ..fit._losses.registry import LOSSES, score_format
 from ..fit._ordinal import BY_VALUES
@@ -183,6 +184,34 @@ def routes_html(fit: Record) -> str:
         "expanded": "nodes in a typical search, whose answer is exact",
     }
     return _table(route_facts(fit), meanings)
+
+
+def link_facts(fit: Record, overlaps: Overlaps) -> dict[str, object]:
+    shown: dict[str, object] = {"nodes": len(fit), "geometry": fit.geometry, "dim": fit.dim}
+    shown |= {"directed": True} if fit._origin.directed else {}
+    if len(sides := overlaps.sides):
+        shown["sides"] = f"{sum(sides == 0):,} and {sum(sides == 1):,}"
+    shown |= {"added": fit._origin.added} if fit._origin.added else {}
+    return shown | ({"hidden": overlaps.hidden} if overlaps.hidden else {})
+
+
+def exam_table(fit: Record) -> list[list[str]]:
+    "The model beside the two rules, with a header; empty if no links were hidden."
+    names = [name for name in ("auc", "precision", "near_auc", "reversed_auc") if name in fit.scores]
+    rows = {"this fit": "", "Adamic-Adar": f"{RULES[0]}_", "preferential attachment": f"{RULES[1]}_"}
+    cells = [
+        [title, *(f"{fit.scores[prefix + name]:.3f}" for name in names)] for title, prefix in rows.items()
+    ]
+    return [["", *names], *cells] if names else []
+
+
+def links_html(fit: Record, overlaps: Overlaps) -> str:
+    meanings = {"nodes": _first_labels(fit), "hidden": "links were kept from the fit, and give these scores"}
+    rows = ("".join(f"<td>{cell}</td>" for cell in row) for row in exam_table(fit))
+    scores = "".join(f"<tr>{row}</tr>" for row in rows)
+    return _table(link_facts(fit, overlaps), meanings) + f'<table style="width:auto">{scores}</table>' * bool(
+        scores
+    )
 
 
 def as_call(name: str, shown: dict[str, object]) -> str:

@@ -42,6 +42,8 @@ class Edges:
     asked_weight: str | None = None  # the column or attribute that the user named
     unused_weight: str | None = None  # one with numbers, if none was taken for the weights
     is_direction_stated: bool = False  # by the data or by the user
+    weight_title: str = ""
+    end_titles: tuple[str, str] | None = None  # of the two columns, if it was a table or a list
 
     def describe(self, edge: int) -> str:
         return f"the edge from {self.labels[self.sources[edge]]!r} to {self.labels[self.targets[edge]]!r}"
@@ -113,9 +115,9 @@ def adjacency(edges: Edges, edge_weights: str, directed: bool, warns: bool = Tru
     "The sparse matrix of edge lengths, with a stored 0 for an edge of no length."
     n, lengths = len(edges.labels), edge_lengths(edges, edge_weights)
     edge = np.flatnonzero((edges.sources != edges.targets) & (lengths < np.inf))
-    cell = edges.sources[edge] * n + edges.targets[edge]
-    if not directed:
-        edge, cell = np.tile(edge, 2), np.concatenate([cell, edges.targets[edge] * n + edges.sources[edge]])
+    tails, heads = edges.sources[edge], edges.targets[edge]
+    cell = tails * n + heads if directed else np.minimum(tails, heads) * n + np.maximum(tails, heads)
+    del tails, heads  # a large graph needs the room
     order = np.lexsort((lengths[edge], cell))
     edge, cell = edge[order], cell[order]
     first = np.diff(cell, prepend=-1) > 0
@@ -123,8 +125,11 @@ def adjacency(edges: Edges, edge_weights: str, directed: bool, warns: bool = Tru
     if len(conflicts) and warns:
         example = edges.describe(conflicts[0])
         warn(f"Some edges are listed with different weights, such as {example}; the shortest is used.")
-    row_starts = np.searchsorted(cell[first], n * np.arange(n + 1))
-    return sparse.csr_array((lengths[edge[first]], cell[first] % n, row_starts), shape=(n, n))
+    lengths, (tails, heads) = lengths[edge[first]], np.divmod(cell[first], n)
+    del edge, cell, order
+    if not directed:
+        lengths, tails, heads = np.tile(lengths, 2), np.r_[heads, tails], np.r_[tails, heads]
+    return sparse.csr_array((lengths, (tails, heads)), shape=(n, n))
 
 # %% ../../nbs/data/graphs.ipynb #0ba4014f
 def needs_direction(edges: Edges) -> bool:

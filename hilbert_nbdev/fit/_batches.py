@@ -4,13 +4,13 @@
 
 # %% auto #0
 __all__ = ['Order', 'SHARDS', 'Batches', 'Shuffler', 'Table', 'WholeRows', 'dealt', 'whole_runs', 'Dealt', 'listed',
-           'known_cells', 'in_order', 'Drawn', 'is_listed', 'pairs_seen', 'batches_for']
+           'known_cells', 'in_order', 'Sampler', 'Drawn', 'is_listed', 'pairs_seen', 'batches_for']
 
 # %% ../../nbs/fit/batches.ipynb #0cd229ad
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -194,10 +194,16 @@ def in_order(source: Source) -> Dealt:
     return _paired(hands, width, (first, second), own_ranks.T.ravel(), shares)
 
 # %% ../../nbs/fit/batches.ipynb #e669e572
+class Sampler(Protocol):
+    n: int
+
+    def batches(self, seed: int, size: int) -> list[Callable[[], Batch]]: ...
+
+
 class Drawn:
     size = round = 1
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Sampler) -> None:
         self._source = source
         self.shards = SHARDS if source.n > SHARDS * GROUP else 1
 

@@ -95,8 +95,7 @@ class _BallEngine(BatchEngine):
         self._relatives = [new_relatives(int(rng.integers(2**63))) for _ in range(self.batches.shards)]
 
     def _new_factors(self, parameters: int) -> Array:
-        has_radius = parameters > self.model.geometry.n_parameters(self.model.dim)
-        return factors_of(self.model.geometry, parameters, with_steepest=True, with_radius=has_radius)
+        return factors_of(self.model.geometry, parameters, with_steepest=True, balls=self.model.balls)
 
     def _new_cloud(self, parameters: Floats, stride: int) -> Cloud:
         return super()._new_cloud(parameters, stride)._replace(paces=in_tiles(self._paces))
@@ -184,7 +183,11 @@ def _descend(ancestry: Ancestry, settings: Settings, problem: BallProblem) -> Fl
         ancestry, hard, np.ones(n, np.float32), float(settings.near), float(settings.negative_weight)
     )
     engine = _BallEngine(
-        Model(geometry, problem.dim, problem.objective), sampling, paces, rng, problem.threads
+        Model(geometry, problem.dim, problem.objective, balls="nested" if problem.objective.nests else None),
+        sampling,
+        paces,
+        rng,
+        problem.threads,
     )
     engine.load(State(start, np.array([settings.scale])))
     title, time = f"{geometry.name}, dim {problem.dim}", np.arange(problem.steps) / problem.steps

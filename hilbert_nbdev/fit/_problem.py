@@ -30,6 +30,7 @@ class Model(NamedTuple):
     fixed_rows: Integers | None = None
     least_scale: float = 0.0
     landmarks: Floats | None = None  # if given, the partners are these coordinates, which stand still
+    balls: str | None = None  # "nested" or "overlapping", if a point's last parameter is a radius
 
 
 class State(NamedTuple):

@@ -4,16 +4,17 @@
 
 # %% auto #0
 __all__ = ['STORED_ROWS', 'MOST_FOR_GAPS', 'STREAMED_ROWS', 'STREAMED_AT_POINTS', 'PAIR_STEPS', 'PAIR_STEPS_UP_TO_POINTS',
-           'THRIFT', 'COLD_SWEEPS', 'WARM_SHARE', 'TORCH_SWEEP_SHARE', 'HIERARCHY_STEPS', 'ROUTE_STEPS',
-           'ROUTE_STEPS_FROM_POINTS', 'START_EFFORT', 'ROOMIER_EFFORT', 'PIECE_EFFORT', 'LEAST_PIECE_EFFORT',
-           'COMPILED_ROWS', 'TORCH_ROWS', 'ROUND_ROWS', 'ROUTE_REUSE', 'LISTED_PAIRS', 'RANKED_PAIRS',
-           'LEAST_RANKED_PAIRS', 'FEW_POINTS', 'TINY_PIECES', 'RUGGED_POINTS', 'SPARES_UP_TO_DIM',
-           'MANY_SPARES_FROM_EFFORT', 'SMOOTH_WITHOUT_SPARES', 'PRUNES_FROM_DIM', 'FIRST_STAGE', 'WIDE_SHARE',
-           'LOCAL_PAIRS', 'LIGHT_POINTS', 'LIGHT_RANKED_POINTS', 'CURVATURE_TRIALS', 'DEFAULT_NEAR', 'NEAR_STEPS',
-           'FAR_STEPS', 'MANY_SCALES', 'TRIAL_FROM_POINTS', 'TRIAL_FROM_DIM', 'TRIAL_EFFORT', 'TRIAL_MARGIN',
-           'CURVED_TRIAL_MARGIN', 'MOMENTUM', 'FORGETTING', 'FIRST_TEMPERATURE', 'HUBER', 'FADE', 'SCALE_RATE',
-           'SCALE_BETAS', 'COLD', 'WARM', 'ROUTE_DIALS', 'FLATTEST_SCALE', 'WIDEST_SPAN', 'STEP', 'Step', 'Steps',
-           'new_steps', 'Situation', 'Tuning', 'between', 'near_weight', 'schedule_at']
+           'THRIFT', 'COLD_SWEEPS', 'WARM_SHARE', 'TORCH_SWEEP_SHARE', 'HIERARCHY_STEPS', 'LINK_STEPS',
+           'LINK_STEPS_UP_TO_POINTS', 'ROUTE_STEPS', 'ROUTE_STEPS_FROM_POINTS', 'START_EFFORT', 'ROOMIER_EFFORT',
+           'PIECE_EFFORT', 'LEAST_PIECE_EFFORT', 'COMPILED_ROWS', 'TORCH_ROWS', 'ROUND_ROWS', 'ROUTE_REUSE',
+           'LISTED_PAIRS', 'RANKED_PAIRS', 'LEAST_RANKED_PAIRS', 'FEW_POINTS', 'TINY_PIECES', 'RUGGED_POINTS',
+           'SPARES_UP_TO_DIM', 'MANY_SPARES_FROM_EFFORT', 'SMOOTH_WITHOUT_SPARES', 'PRUNES_FROM_DIM', 'FIRST_STAGE',
+           'WIDE_SHARE', 'LOCAL_PAIRS', 'LIGHT_POINTS', 'LIGHT_RANKED_POINTS', 'CURVATURE_TRIALS', 'DEFAULT_NEAR',
+           'NEAR_STEPS', 'FAR_STEPS', 'MANY_SCALES', 'TRIAL_FROM_POINTS', 'TRIAL_FROM_DIM', 'TRIAL_EFFORT',
+           'TRIAL_MARGIN', 'CURVED_TRIAL_MARGIN', 'MOMENTUM', 'FORGETTING', 'FIRST_TEMPERATURE', 'HUBER', 'FADE',
+           'SCALE_RATE', 'SCALE_BETAS', 'COLD', 'WARM', 'LINK_RATE', 'LINK_MEMORY', 'LINK_TEMPERATURE', 'ROUTE_DIALS',
+           'FLATTEST_SCALE', 'WIDEST_SPAN', 'STEP', 'Step', 'Steps', 'new_steps', 'Situation', 'Tuning', 'between',
+           'near_weight', 'schedule_at']
 
 # %% ../../nbs/fit/settings.ipynb #cf15662a
 from typing import Annotated, Any, NamedTuple, TypeAlias
@@ -38,6 +39,7 @@ COLD_SWEEPS = 6000  # up to 10,000 points, and falling as 1/√n beyond
 WARM_SHARE = 1 / 3  # of those, for sweeps that only refine
 TORCH_SWEEP_SHARE = 0.1  # as a sweep of torch is slow
 HIERARCHY_STEPS = 1000
+LINK_STEPS, LINK_STEPS_UP_TO_POINTS = 200, 100_000  # each visits every node; more would fit the noise
 ROUTE_STEPS, ROUTE_STEPS_FROM_POINTS = 2000, 30_000  # a smaller graph can afford up to twice as many
 START_EFFORT = 1 / 2  # for a fit to shortest paths that only gives the start
 ROOMIER_EFFORT = 1 / 4  # for a fit in a roomier space, and for the descent from it
@@ -85,6 +87,11 @@ FADE = (0.003, 1)  # times the rate
 SCALE_RATE, SCALE_BETAS = 0.02, (0.9, 0.99)
 COLD = {"rate": (2, 5e-4), "temperature": (1.6, 0.04), "huber": (0.5, 0.01)}  # sweeps from noise
 WARM = {"rate": (0.01, 1e-4), "temperature": (0.15, 0.01), "huber": (0.01, 0.001)}  # sweeps that refine
+LINK_RATE, LINK_MEMORY, LINK_TEMPERATURE = (
+    0.5,
+    0.95,
+    (3, 1.5),
+)  # the rate and temperature in typical coordinates
 ROUTE_DIALS = {"rate": (0.03, 5e-6), "temperature": (0.015, 0.008), "huber": (0.004, 0.001)}
 
 # What float32 can hold.

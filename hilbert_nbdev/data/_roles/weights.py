@@ -147,7 +147,7 @@ def with_meaning(edges: Edges, title: str, options: Options) -> Edges:
         guess = Guess("ignore", f"{what} were taken for times, and each edge has length 1. {advice}")
     else:
         guess = None
-    return replace(edges, guess=guess, asked_weight=options.weight)
+    return replace(edges, guess=guess, asked_weight=options.weight, weight_title=title)
 
 # %% ../../../nbs/data/roles/weights.ipynb #1967d717
 _LIKE_ONE = (0.1, 10)
@@ -270,10 +270,10 @@ def _refuse_words(edges: Edges, cells: Sequence[str]) -> None:
 
 
 def edges_of(table: Fetched, head: Head, columns: EdgeColumns, options: Options) -> Edges:
-    _, weight, counts, way, unused_weight = columns
+    (first, second), weight, counts, way, unused_weight = columns
     is_pairs = options.kind == "pairs"
     edges = Edges(table.labels, table.sources, table.targets, np.ones(len(table.sources)), directed=False)
-    edges = replace(edges, unused_weight=unused_weight)
+    edges = replace(edges, unused_weight=unused_weight, end_titles=(head.titles[first], head.titles[second]))
     if weight is not None:
         edges = replace(edges, weights=table.numbers(weight, math.nan if is_pairs else 1.0))
         edges = with_meaning(edges, head.titles[weight], options)

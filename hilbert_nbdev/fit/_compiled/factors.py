@@ -300,6 +300,18 @@ def _radii_back(ends: Ends, found: Measured, width: Lanes, slope: Lanes) -> None
 
 
 @inlined
+def _reach(ends: Ends) -> Measured:
+    reach = load(ends.left, 0) + load(ends.right, 0)
+    return Measured(0 - reach, reach)
+
+
+@inlined
+def _reach_back(ends: Ends, found: Measured, width: Lanes, slope: Lanes) -> None:
+    store(ends.left_gradient, 0, load(ends.left_gradient, 0) - slope)
+    store(ends.right_gradient, 0, load(ends.right_gradient, 0) - slope)
+
+
+@inlined
 def _place_radii(chart: Chart) -> None:
     radius = maximum(load(chart.parameters, 0), 0)
     store(chart.parameters, 0, radius)
@@ -324,7 +336,10 @@ def _pull_sum(whole: FactorRecord, pairs: Pairs, temperature: float) -> None:
         pull(part.pull, part, own, temperature)
 
 
-_RADIUS = Kernel(_radii, _radii_back, _place_radii)
+_RADII = {
+    "nested": Kernel(_radii, _radii_back, _place_radii),  # adds the left radius, less the right
+    "overlapping": Kernel(_reach, _reach_back),  # subtracts both
+}
 _SUM = _PRODUCT | {"measure": _measure_sum, "pull": _pull_sum}
 
 # %% ../../../nbs/fit/compiled/factors.ipynb #c9a64ceb
@@ -360,17 +375,19 @@ def _of_parts(functions: Mapping[str, Any], parts: Array, names: Iterable[str]) 
 
 
 def factors_of(
-    geometry: Space, parameters: int, with_steepest: bool = False, with_radius: bool = False
+    geometry: Space, parameters: int, with_steepest: bool = False, balls: str | None = None
 ) -> Array:
     "The records for points of so many `parameters`, counting any radius. The first is the whole space."
     names = [name for name in PROTOTYPES if with_steepest or name != "steepest"]
     spaces = [(each.space, each.space.n_parameters(each.dim)) for each in geometry.factors]
     parts = [
         _of_kernel(KERNELS[str(space.kernel)], count, names, space)
-        for space, count in spaces or [(geometry, parameters - with_radius)]
+        for space, count in spaces or [(geometry, parameters - bool(balls))]
     ]
-    if with_radius:
-        return _of_parts(_SUM, np.concatenate([*parts, _of_kernel(_RADIUS, 1, names)], dtype=FACTOR), names)
+    if balls:
+        return _of_parts(
+            _SUM, np.concatenate([*parts, _of_kernel(_RADII[balls], 1, names)], dtype=FACTOR), names
+        )
     return _of_parts(_PRODUCT, np.concatenate(parts, dtype=FACTOR), names) if spaces else parts[0]
 
 

@@ -191,7 +191,7 @@ class CompiledEngine:
         self._factors: dict[int, Array] = {}  # by the number of parameters
 
     def _new_factors(self, parameters: int) -> Array:
-        return factors_of(self.model.geometry, parameters)
+        return factors_of(self.model.geometry, parameters, balls=self.model.balls)
 
     def _stride(self, size: int) -> int:
         "The runs of a placed tile."
