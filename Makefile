@@ -90,8 +90,8 @@ benchmark-pairwise benchmark-comparison benchmark-reading benchmark-tables: benc
 benchmark-against: .venv/.dev
 	$(BIN)/python benchmarks/against.py $(or $(COMMIT),HEAD)
 
-benchmark-ordination: .venv/.bench .venv-r/bin/Rscript
-	RSCRIPT=.venv-r/bin/Rscript $(BIN)/python benchmarks/ordination.py \
+benchmark-ordination benchmark-groups: benchmark-%: .venv/.bench .venv-r/bin/Rscript
+	RSCRIPT=.venv-r/bin/Rscript $(BIN)/python benchmarks/$*.py \
 		$(if $(DATA),--data "$(DATA)") $(if $(OUTPUT),--output "$(OUTPUT)")
 
 .venv-r/bin/Rscript:

@@ -19,6 +19,8 @@ _MODULES = {
     "alignment": "align",
     "_embed_hierarchy": "embed_hierarchy",
     "hierarchy": "Hierarchy",
+    "ordination": "ordinate",
+    "groups": "compare_groups",
     "routes": "embed_routes Routes",
     "links": "embed_links Links",
     "data.readers": "read",

@@ -9,6 +9,8 @@ from ._result.explorer import Explorer
 from .alignment import align
 from ._embed_hierarchy import embed_hierarchy
 from .hierarchy import Hierarchy
+from .ordination import ordinate
+from .groups import compare_groups
 from .routes import embed_routes
 from .routes import Routes
 from .links import embed_links
@@ -106,6 +108,7 @@ __all__ = [
     "clr",
     "clr_inverse",
     "compare",
+    "compare_groups",
     "convert_hyperbolic",
     "embed",
     "embed_hierarchy",
@@ -132,6 +135,7 @@ __all__ = [
     "metric_to_clr",
     "monotonicity_counterexample",
     "nn",
+    "ordinate",
     "pairwise_distances",
     "plot_distance_map",
     "plot_hyperbolic_voronoi",

@@ -12,13 +12,15 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, overload
 
 from numpy.typing import ArrayLike
 
-from ._ordination import Ordination
-from ._result import display, exports, newcomers, queries, tables
+from ._result import display, exports, newcomers, qiime, queries, tables
 from ._result.arrivals import arrivals
 from ._result.explorer import Explorer
 from ._result.fitted import with_data
 from ._result.growth import grown
+from ._result.record import Record
 from .data._given import Data
+from .fit._problem import Start
+from .fit._restarts import verdict
 from .geometry._arrays import Floats, Integers
 from .geometry._spaces.products import own_part, sized_like
 
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from scipy.sparse import sparray, spmatrix
+    from skbio import OrdinationResults
 
 # %% auto #0
 __all__ = ['Neighbors', 'Embedding']
@@ -42,7 +45,7 @@ class _Clustered(Protocol):
     def assignments(self) -> Integers: ...
 
 
-class Embedding(Ordination):
+class Embedding(Record):
     """Coordinates for labelled points in some geometry, as `embed` and `load` return them.
 
     It cannot be changed, and it can be pickled. Rows of `coords` are not Euclidean vectors unless the
@@ -477,7 +480,7 @@ class Embedding(Ordination):
         Examples
         --------
         >>> emb = hb.embed([3, 4, 5], "euclidean", dim=2)
-        >>> emb.plot_shepard([3, 4, 5]).get_xlabel()
+        >>> emb.plot_shepard().get_xlabel()
         'distance in the data'
         """
         from hilbert_nbdev._plot.diagnostics import plot_shepard
@@ -508,8 +511,8 @@ class Embedding(Ordination):
 
         Examples
         --------
-        >>> ax = hb.embed([3, 4, 5], "euclidean", dim=2).plot_error_by_distance([3, 4, 5])
-        >>> ax = hb.embed([3, 4, 5], "euclidean", dim=1).plot_error_by_distance([3, 4, 5], ax, label="line")
+        >>> ax = hb.embed([3, 4, 5], "euclidean", dim=2).plot_error_by_distance()
+        >>> ax = hb.embed([3, 4, 5], "euclidean", dim=1).plot_error_by_distance(ax=ax, label="line")
         >>> [text.get_text() for text in ax.get_legend().get_texts()]
         ['euclidean, dimension 2', 'line', 'mean', '99th percentile']
         """
@@ -560,7 +563,7 @@ class Embedding(Ordination):
         Examples
         --------
         >>> emb = hb.embed([3, 4, 5], "euclidean", dim=2)
-        >>> len(emb.plot_distortion([3, 4, 5]).texts)
+        >>> len(emb.plot_distortion().texts)
         3
         """
         from hilbert_nbdev._plot.diagnostics import plot_distortion
@@ -589,6 +592,208 @@ class Embedding(Ordination):
         from hilbert_nbdev._plot.diagnostics import plot_history
 
         return plot_history(self, ax)
+
+    @property
+    def restarts(self) -> pd.DataFrame:
+        """A row for each start: its `loss`, its `agreement` with the best, and whether it `found_best`.
+
+        The agreement is 1 for the same picture after `align`, and 0 for one no nearer than chance. A start
+        has found the best if it agrees to 0.98, with a loss within 1% of it.
+        """
+        import pandas as pd
+
+        starts = self._origin.starts or [Start(self.scores.get(self.loss, float("nan")), 1.0, True)]
+        rows = [(start.loss, start.agreement, start.found_the_best) for start in starts]
+        return pd.DataFrame(rows, columns=["loss", "agreement", "found_best"]).rename_axis("start")
+
+    @property
+    def verdict(self) -> str:
+        "In words: how many starts found this solution again, and what to do if none did."
+        return f"{self._origin.doubt} {verdict(self._origin.starts)}".strip()
+
+    def resample(self, table: Data | None = None, repeats: int = 50, *, seed: int = 0) -> pd.DataFrame:
+        """Where the sites lie if their individuals are drawn again, and the fit is repeated and aligned.
+
+        Parameters
+        ----------
+        table
+            The counts that were fitted, in whole numbers, if the embedding does not hold them.
+        repeats
+            How many new tables.
+        seed
+            For the draws.
+
+        Returns
+        -------
+        DataFrame
+            A row for each site and `repeat`, indexed by label: its coordinates, and its `distance` from its
+            place in this embedding.
+
+        Examples
+        --------
+        >>> counts = [[90, 10], [50, 50], [10, 90]]
+        >>> emb = hb.embed(counts, "euclidean", dim=1, kind="compositions", metric="braycurtis")
+        >>> bool(emb.resample(repeats=5).distance.max() < 0.2)
+        True
+        """
+        from hilbert_nbdev._result.resampling import resample
+
+        return resample(self, table, repeats, seed)
+
+    def fit_variables(
+        self,
+        frame: pd.DataFrame | pd.Series[Any] | str | os.PathLike[str],
+        *,
+        subjects: str
+        | pd.Series[Any]
+        | Mapping[Any, object]
+        | Sequence[object]
+        | Literal[False]
+        | None = None,
+        permutations: int = 999,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """How well each variable follows the coordinates, with a permutation test; as vegan's `envfit`.
+
+        It tests only what the coordinates show. To ask whether groups differ, use `compare_groups`.
+
+        Parameters
+        ----------
+        frame
+            A column for each variable, and the labels as its index; or a file with them in its first
+            column. Text, booleans and categories are classes. Labels that do not match, and missing
+            values, are left out with a warning.
+        subjects
+            Whom each sample comes from, as in `compare_groups`, or the name of that column. By default a
+            column named like `subject` or `patient_id`, if it has repeats. False means independent samples.
+        permutations
+            How many shuffles. The least `p` is 1 over one more than that.
+        seed
+            For the shuffles.
+
+        Returns
+        -------
+        DataFrame
+            A row for each variable: `r2`, `p`, the direction in which it rises as a unit vector `x0`, `x1`,
+            …, and `n`, the number of sites used. Classes have no direction. In Hilbert geometry, a
+            direction is a log-contrast of the parts. With subjects, `permuted` says what was shuffled.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> emb = hb.embed([[0], [1], [2], [4]], "euclidean", dim=1, kind="features")
+        >>> float(emb.fit_variables(pd.DataFrame({"depth": [10, 12, 14, 18]})).r2["depth"].round(3))
+        1.0
+        """
+        from hilbert_nbdev._result.variables import fit_variables
+
+        return fit_variables(self, frame, permutations, seed, subjects)
+
+    def species_scores(
+        self,
+        table: Data | None = None,
+        *,
+        expand: bool = False,
+        top: int | None = None,
+        taxonomy: pd.DataFrame | pd.Series[Any] | dict[Any, str] | str | os.PathLike[str] | None = None,
+    ) -> pd.DataFrame:
+        """The mean place of each species, weighted by its abundance; as vegan's `wascores`.
+
+        Parameters
+        ----------
+        table
+            Counts or cover, with a row for each site: a DataFrame, a file, a BIOM table or a `Dataset`.
+            By default the fitted table, as it was transformed.
+        expand
+            Whether to stretch the scores to the sites' variance, as `metaMDS` does.
+        top
+            Give only so many species, the most telling first: those that are common and far from the centre.
+        taxonomy
+            Each species' lineage, in one column or one for each rank, such as QIIME 2's `taxonomy.qza`. It
+            adds the column `taxon`, by which `plot_ordination` names them.
+
+        Returns
+        -------
+        DataFrame
+            A row of coordinates for each species; NaN for one that is found at no site.
+
+        Examples
+        --------
+        >>> emb = hb.embed([4], "euclidean", dim=1)
+        >>> emb.distances_from(emb.species_scores([[3], [1]])).round(1)
+        array([[1., 3.]])
+        """
+        from hilbert_nbdev._result.species import species_scores
+
+        return species_scores(self, table, expand, top, taxonomy)
+
+    def plot_ordination(
+        self,
+        ax: Axes | None = None,
+        *,
+        groups: pd.Series[Any] | Mapping[Any, object] | Sequence[object] | None = None,
+        outline: Literal["hull", "ellipse"] | None = "hull",
+        variables: pd.DataFrame | None = None,
+        species: pd.DataFrame | None = None,
+        resampled: pd.DataFrame | None = None,
+        labels: bool | Iterable[Hashable] = False,
+        axes: tuple[int, int] = (1, 2),
+    ) -> Axes:
+        """Draw the sites with their groups, variables and species, and the stress in the title.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; a new figure by default.
+        groups
+            A Series or mapping by label, or a value for each site. The ten largest classes get a colour.
+        outline
+            Around each group: its convex `hull`, its 95% `ellipse`, or None.
+        variables
+            Rows of `fit_variables`. Each number is an arrow, as long as its correlation.
+        species
+            Rows of `species_scores`. They are named in this order, as far as there is room.
+        resampled
+            The result of `resample`. Each site gets its 95% ellipse.
+        labels
+            True to name the sites, or the labels of those to name. Of more than 40, only those that fit.
+        axes
+            Which two to show, counted from 1.
+
+        Returns
+        -------
+        Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> emb = hb.embed(hb.gaussian_distances(12), "euclidean", dim=2, loss="nonmetric")
+        >>> emb.plot_ordination(groups=["wet", "dry"] * 6).get_xlabel()
+        'NMDS1'
+        """
+        from hilbert_nbdev._plot.ordination import plot_ordination
+
+        return plot_ordination(self, ax, groups, outline, variables, species, resampled, labels, axes)
+
+    def to_skbio(self, *, species: pd.DataFrame | None = None) -> OrdinationResults:
+        """The coordinates as scikit-bio's `OrdinationResults`. It needs the extra `skbio`.
+
+        Parameters
+        ----------
+        species
+            Rows of `species_scores`, to be its `features`.
+
+        Returns
+        -------
+        OrdinationResults
+            On principal axes. `proportion_explained` is NaN, as only an eigenvalue method has one.
+
+        Examples
+        --------
+        >>> hb.embed([3, 4, 5], "euclidean", dim=2).to_skbio().samples.shape
+        (3, 2)
+        """
+        return qiime.to_skbio(self, species)
 
     def to_simplex(self) -> Floats:
         """The points as shares; for Hilbert, Funk and Aitchison geometry.

@@ -17,7 +17,7 @@ from ._result.record import record_of
 from .data._given import Data, as_dataset
 from .data._graphs import meaning_of_weights, needs_direction
 from .data._kinds.form import Form
-from .data._matrices import Labels, matches
+from .data._matrices import Labels, is_sparse, matches
 from .data._sources.source import Access
 from .embedding import Embedding
 from .errors import InputError
@@ -117,12 +117,15 @@ def _settings(problem: Problem, schedule: Schedule, solver: object) -> dict[str,
     return settings | {"near": problem.near, "fixed": problem.fixed and digest(problem.fixed)}
 
 
-def _tied_to_checkpoint(problem: Problem, schedule: Schedule, solver: object) -> Schedule:
+def _tied_to_checkpoint(problem: Problem, schedule: Schedule, solver: object, form: Form) -> Schedule:
     checkpoint, source = schedule.checkpoint, problem.source
     settings, sampled = _settings(problem, schedule, solver), source.access != Access.STORED
     if checkpoint.header.get("version") == 1:
-        # Its lists of neighbours, and its distances between twins, were worked out a little differently.
-        skipped = {"data"} if source.n_neighbors or source.twins is not None else set()
+        # Its neighbours, its twins and its sparse counts were worked out a little differently.
+        is_changed = (
+            source.n_neighbors or source.twins is not None or is_sparse(getattr(form, "counts", None))
+        )
+        skipped = {"data"} if is_changed else set()
         shared = (settings.keys() & checkpoint.header["settings"].keys()) - skipped
         checkpoint.belong_to({name: value for name, value in settings.items() if name in shared}, sampled)
         checkpoint.start_over(*start_from_format_1(checkpoint.header, checkpoint.arrays, problem)[:2])
@@ -305,7 +308,7 @@ def embed(
         problem = _anchored_to(fixed, problem, form.labels, solver)
     schedule = replace(schedule, init=_as_start(init, problem, form.labels))
     if checkpoint is not None:
-        schedule = _tied_to_checkpoint(problem, schedule, solver)
+        schedule = _tied_to_checkpoint(problem, schedule, solver, form)
     try:
         solution = solve(problem, schedule, method)
     except KeyboardInterrupt:

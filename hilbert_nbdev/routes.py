@@ -347,7 +347,7 @@ def embed_routes(
     directed
         Whether each edge leads one way only. It must be given if the data leaves that in doubt.
     edge_weights
-        `ignore` counts the edges of a route. With `strength`, an edge's length is 1 over its weight.
+        A weight is a `length`, or a `strength`, which is 1 over that. `ignore` counts the edges of a route.
     seed
         The same seed gives the same result on any number of threads.
     effort

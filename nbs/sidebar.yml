@@ -109,6 +109,10 @@ website:
           - section: Ordination
             contents:
               - ordination.ipynb
+              - data/samples.ipynb
+              - groups.ipynb
+              - result/permutations.ipynb
+              - result/permanova.ipynb
               - alignment.ipynb
               - result/sites.ipynb
               - result/variables.ipynb
@@ -269,6 +273,7 @@ website:
               - data/kinds/features.ipynb
               - data/kinds/compositions.ipynb
               - data/kinds/counts.ipynb
+              - data/kinds/overlaps.ipynb
               - data/kinds/pairs.ipynb
           - section: What a column means
             contents:

@@ -161,12 +161,27 @@ def _add_ordinate(command: argparse.ArgumentParser) -> None:
     add("--restarts", type=int, metavar="N", help="how many starts (default: 2 to 32)")
     add("--effort", type=float, help="multiplies the number of steps (default: 1)")
     add("--seed", type=int, help="(default: 0)")
-    add = command.add_argument_group("variables").add_argument
+    add = command.add_argument_group("counts").add_argument
+    add("--min-depth", type=int, metavar="N", help="drop the samples with a smaller total")
+    add("--rarefy", type=int, metavar="N", help="draw so many from each sample; drop those with fewer")
+    add(
+        "--tree",
+        metavar="FILE",
+        help="a rooted phylogeny, for --metric unweighted_unifrac or weighted_unifrac",
+    )
+    add = command.add_argument_group("tests").add_argument
     add("--metadata", metavar="FILE", help="a table with a header, and a column of the sites' labels")
     add("--metadata-sheet", metavar="NAME", help="its sheet, in a workbook (default: inferred)")
-    add("--permutations", type=int, metavar="N", help="for each variable's test (default: 999)")
+    add("--groups", metavar="NAME", help="a column of --metadata with classes, to test, colour and outline")
+    add("--pairwise", action="store_true", help="also test each pair of groups")
+    add("--subjects", metavar="NAME", help="the column that says whom a sample is from (default: inferred)")
+    add("--no-subjects", dest="subjects", action="store_false", help="take the samples as independent")
+    add(
+        "--variables", nargs="*", metavar="NAME", help="the columns to fit to the axes, and to draw as arrows"
+    )
+    add("--permutations", type=int, metavar="N", help="for each test (default: 999)")
     add = command.add_argument_group("figure").add_argument
-    add("--groups", metavar="NAME", help="a column of --metadata with classes, to colour and outline")
+    add("--taxonomy", metavar="FILE", help="the species' lineages; draws the most telling by name")
     add("--outline", choices=("hull", "ellipse"), help="(default: hull)")
     add("--max-p", type=float, metavar="P", help="draw only arrows with at most this p (default: 0.05)")
     add("--labels", action="store_true", help="name the sites")
@@ -179,8 +194,9 @@ def _add_ordinate(command: argparse.ArgumentParser) -> None:
         help="the sites: a .csv, .tsv, .npz or, for QIIME 2, .ordination file",
     )
     _add_keep_data(add, "the table in a .npz file")
+    add("--tests", metavar="FILE", help="the tests of the groups, as .csv or .tsv")
     add("--fitted", metavar="FILE", help="each variable's r2, p and direction, as .csv or .tsv")
-    add("--species", metavar="FILE", help="the species' scores, as .csv or .tsv; they are drawn too")
+    add("--species", metavar="FILE", help="the species' scores, as .csv or .tsv; the most telling are drawn")
     add("--plot", metavar="FILE", help="the ordination, as .png, .svg or .pdf")
     add("--shepard", metavar="FILE", help="its Shepard plot, likewise")
 
@@ -421,7 +437,7 @@ def new_parser() -> argparse.ArgumentParser:
     _add_file(_command(commands, "info", "Say what was understood of a file."))
     _add_embed(_command(commands, "embed", "Fit coordinates to a graph or a matrix, and print their scores."))
     _add_compare(_command(commands, "compare", "Fit every geometry to a file, and say which fits best."))
-    ordinate = "Non-metric MDS of a count table, by Bray-Curtis unless --metric says otherwise."
+    ordinate = "Ordinate a table of counts by non-metric MDS of Bray-Curtis, and test its groups."
     _add_ordinate(_command(commands, "ordinate", ordinate))
     _add_hierarchy(_command(commands, "hierarchy", "Embed a taxonomy or an ontology, and ask 'is a?'."))
     _add_routes(_command(commands, "routes", "Find exact shortest paths, also on one-way streets."))

@@ -28,9 +28,8 @@ from .._result.explorer import Explorer
 from .._result.fitted import checked_data, held_data, missing_data
 from .._result.picture import LOG_RATIOS, Picture, set_apart
 from .._result.record import Nesting, Record
-from .._result.sites import matched
+from .._result.sites import as_table, matched
 from .._result.tables import coordinates_in
-from .._result.variables import as_table
 from ..data._matrices import positions
 from ..data.dataset import Dataset
 from ..errors import InputError

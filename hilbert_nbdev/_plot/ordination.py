@@ -6,6 +6,7 @@
 __all__ = ['plot_ordination']
 
 # %% ../../nbs/plot/ordination.ipynb #88454868
+import re
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from typing import Any
@@ -71,6 +72,12 @@ def _arrows(ax: Axes, names: Iterable[Hashable], tips: Floats, reach: float) -> 
     return labels, (np.linspace(0, 1, 30)[:, None, None] * tips).reshape(-1, 2)
 
 
+def _species_names(species: pd.DataFrame) -> list[str]:
+    taxa = species["taxon"].fillna("") if "taxon" in species else [""] * len(species)
+    ids = (re.sub(r"^([0-9a-fACGT]{8})[0-9a-fACGT]{24,}$", r"\1…", str(name)) for name in species.index)
+    return [taxon or name for taxon, name in zip(taxa, ids, strict=True)]
+
+
 def _species(ax: Axes, names: Iterable[Hashable], places: Floats) -> list[Label]:
     ax.scatter(places[:, 0], places[:, 1], marker="+", s=14, linewidths=0.6, color=_SPECIES, zorder=2)
     style = {"color": _SPECIES, "fontsize": 7, "fontstyle": "italic"}
@@ -91,7 +98,7 @@ def _groups(fit: Record, groups: Any) -> "pd.Series[Any] | None":
         raise InputError(f"groups takes a value for each site, such as metadata[{groups!r}], not a name.")
     if not isinstance(groups, pd.Series):
         return colour_values(groups, fit.labels, {})
-    sites, rows = matched(fit.labels, tuple(groups.index), "the groups")
+    sites, rows = matched(fit.labels, tuple(groups.index), "the groups", fit._origin.dropped)
     values = groups.iloc[rows].set_axis(sites).reindex(range(len(fit)))
     return values.astype(object) if values.dtype == "category" else values
 
@@ -100,6 +107,9 @@ _NAMES = {
     "braycurtis": "Bray–Curtis",
     "jensenshannon": "Jensen–Shannon",
     "robust_aitchison": "robust Aitchison",
+    "unweighted_unifrac": "unweighted UniFrac",
+    "weighted_unifrac": "weighted UniFrac",
+    "weighted_normalized_unifrac": "normalised weighted UniFrac",
 }
 _NAMES |= {"l1": "L1", "linf": "L-infinity", "hyperboloid": "Hyperbolic"}
 
@@ -158,7 +168,7 @@ def plot_ordination(
     ]
     if species is not None:
         taken.append(on_page(tables["species"]))
-        names += _species(ax, tables["species"].index, taken[-1])
+        names += _species(ax, _species_names(species.dropna(subset="x0")), taken[-1])
     axis = method_of(fit) if fit._loss.reads == Reads.RANKS else "axis "
     ax.set(xlabel=f"{axis}{axes[0]}", ylabel=f"{axis}{axes[1]}", xmargin=0.1, ymargin=0.1)
     ax.set_aspect("equal", adjustable="datalim")

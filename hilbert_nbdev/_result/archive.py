@@ -18,7 +18,7 @@ from .kept import kept_in
 from .reach import Reach, reduced
 from .record import Nesting, Origin, Overlaps, Record, Ticks
 from ..data._formats.containers import open_zip, read_array
-from ..data._kinds.form import Recipe
+from ..data._kinds.form import Recipe, Tree
 from ..data._matrices import is_sparse
 from ..data._potentials import are_whole_ticks
 from ..errors import InputError
@@ -104,6 +104,9 @@ def write_archive(fit: Record, stream: BinaryIO, extra: Extra = None, keep_data:
     header |= {name: getattr(fit, name) for name in ("geometry", "dim", "loss", "scale")}
     header |= {"scores": dict(fit.scores), "labels": _encoded(fit.labels)}
     header |= fit._origin._asdict() | {"own_loss": fit._own_loss is not None}
+    header["dropped"] = _encoded(fit._origin.dropped)
+    if fit._origin.recipe and not keep_data:  # a tree names the table's species
+        header["recipe"] = fit._origin.recipe._replace(tree=None)
     arrays: dict[str, Any] = {"coords": fit.coords, "history": np.array(fit.history, float)}
     arrays |= {} if fit._pieces is None else {"pieces": fit._pieces}
     arrays |= reduced(fit._reach)._asdict() if fit._reach else {}
@@ -187,8 +190,9 @@ def _record(header: dict[str, Any], arrays: dict[str, Any], own_geometry: object
     history, scores = tuple(arrays["history"].tolist()), dict(header["scores"])
     scale, dim, loss = float(header["scale"]), header["dim"], header["loss"]
     origin = Origin(**{name: _decoded(header[name]) for name in Origin._fields if name in header})
+    recipe = origin.recipe and Recipe(*origin.recipe)
     origin = origin._replace(
-        recipe=origin.recipe and Recipe(*origin.recipe),
+        recipe=recipe and recipe._replace(tree=recipe.tree and Tree(*recipe.tree)),
         starts=tuple(map(Start._make, origin.starts)),
         plan=tuple(map(Stage._make, origin.plan)),
     )

@@ -134,7 +134,7 @@ def _from_rows(fit: Record, kept: Kept, given: Any) -> Arrivals:
         else np.vstack([kept.values, to_floats(values, "The new rows")])
     )
     Dataset(values, "compositions" if fit._origin.recipe else "features", labels)  # for its checks
-    old: Any = table_like(fit, kept.values)._form
+    old: Any = table_like(fit, kept.values, columns=kept.columns)._form
     new, sides = _after_the_steps(fit, kept, values), list[list[Known]]()
     for source in (old.table_rows(), old.table_rows().transposed())[: 1 + (fit._origin.metric == "funk")]:
         sides.append([])
@@ -146,11 +146,16 @@ def _from_rows(fit: Record, kept: Kept, given: Any) -> Arrivals:
 
 # %% ../../nbs/result/arrivals.ipynb #80483f86
 def _after_the_steps(fit: Record, kept: Kept, values: Any) -> Any:
-    for done, step in enumerate(steps := fit._origin.recipe.steps if fit._origin.recipe else ()):
+    if (recipe := fit._origin.recipe) is None:
+        return values
+    if (depth := values.sum(1).min()) < recipe.min_depth:
+        raise InputError(f"A new sample has a depth of {depth:,.0f}, but the fit needs {recipe.min_depth:,}.")
+    for done, step in enumerate(recipe.steps):
         if step == "wisconsin":
-            largest = to_floats(transformed(kept.values, steps[:done]), "The table").max(0)
+            earlier = transformed(kept.values, recipe.steps[:done], kept.columns)
+            largest = to_floats(earlier.max(0), "The table").ravel()
             values, step = to_floats(values, "The table") / np.where(largest > 0, largest, np.inf), "relative"
-        values = transformed(values, (step,))
+        values = transformed(values, (step,), kept.columns)
     return values
 
 # %% ../../nbs/result/arrivals.ipynb #42ccdf63

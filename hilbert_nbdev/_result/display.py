@@ -10,8 +10,9 @@ __all__ = ['method_of', 'transformations', 'fitted_to', 'facts', 'as_line', 'as_
 from html import escape
 from typing import Any
 
-from .._base.arguments import spelled
+from .._base.arguments import some_of, spelled
 from .record import Nesting, Overlaps, Record
+from ..data._kinds.counts import RAREFYING
 from ..fit._hidden_links import RULES
 from ..fit._losses.loss import Reads
 from ..fit._losses.registry import LOSSES, score_format
@@ -30,9 +31,14 @@ def method_of(fit: Record) -> str:
     return "NMDS" if fit._loss.reads == Reads.RANKS and BY_VALUES not in fit._origin.doubt else "MDS"
 
 
+def _in_words(step: str) -> str:
+    if rarefying := RAREFYING.fullmatch(step):
+        return f"rarefied to {int(rarefying[1]):,}"
+    return "as relative abundances" if step == "relative" else f"after {step}"
+
+
 def transformations(fit: Record) -> list[str]:
-    steps = fit._origin.recipe.steps if fit._origin.recipe else ()
-    return ["as relative abundances" if step == "relative" else f"after {step}" for step in steps]
+    return list(map(_in_words, fit._origin.recipe.steps if fit._origin.recipe else ()))
 
 
 def fitted_to(fit: Record) -> list[str]:
@@ -61,6 +67,10 @@ def facts(fit: Record) -> dict[str, object]:
     }
     if fit._origin.kind:
         shown["data"] = _data(fit)
+    if fit._origin.depths:
+        shown["depth"] = "from {0:,} to {2:,}, with a median of {1:,}".format(*fit._origin.depths)
+    if fit._origin.dropped:
+        shown["dropped"] = f"{some_of(fit._origin.dropped)}, as too shallow"
     if fit._geometry.has_scale:
         shown["scale"] = fit.scale
     if len(scales := scales_of(fit._geometry, fit.scale, fit.coords)) > 1:
@@ -91,7 +101,8 @@ def as_line(fit: Record) -> str:
     starts = f"; found by {sum(found)} of {len(found)} starts" if found else ""
     space = ", ".join([fit.geometry, f"dim={fit.dim}", *fitted_to(fit)])
     added = f"; without the {fit._origin.added} added later" if fit._origin.added else ""
-    return f"{len(fit)} points, {space}, {scores or fit.loss}{estimate}{starts}{added}"
+    depths = "; depths from {0} to {2}".format(*fit._origin.depths) if fit._origin.depths else ""
+    return f"{len(fit)} points, {space}, {scores or fit.loss}{estimate}{starts}{added}{depths}"
 
 # %% ../../nbs/result/display.ipynb #984007cb
 _MEANINGS = {

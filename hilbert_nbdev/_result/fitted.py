@@ -40,8 +40,8 @@ def table_like(fit: Record, values: Any, labels: Any = None, columns: Any = None
     given = Given(values, labels, fit._origin.metric, columns=columns and list(columns))
     if (recipe := fit._origin.recipe) is None:
         return Dataset(features.form(given))
-    table = compositions.form(given._replace(metric=recipe.metric, zeros=recipe.zeros))
-    return Dataset(table.transformed(recipe.steps) if recipe.steps else table)
+    table = compositions.form(given._replace(metric=compositions.UNMEASURED))
+    return Dataset(compositions.by_recipe(table, recipe))
 
 
 def held_data(fit: Record) -> Dataset | None:
@@ -182,7 +182,8 @@ def with_data(fit: Fit, data: Any) -> Fit:
         return fit
     if isinstance(form, Table) and origin.metric:
         rows = np.array(matches(fit.labels, form.labels))
-        return replace(fit, _kept=kept_rows(form, numbers_of(form, "length", False), rows))
+        is_ordination = fit._loss.reads == Reads.RANKS
+        return replace(fit, _kept=kept_rows(form, numbers_of(form, "length", False), rows, is_ordination))
     is_table = isinstance(form, Table)
     numbers = form.distances("length") if is_table else numbers_of(form, origin.edge_weights, origin.directed)
     rows = np.array(positions(fit.labels, form.labels, "point of the data"))

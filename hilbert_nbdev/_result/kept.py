@@ -68,24 +68,25 @@ def can_keep(form: Form) -> bool:
     return form.kind != "similarities" and not getattr(getattr(form, "metric", None), "is_own", False)
 
 
-def kept_rows(table: Table, numbers: Any, rows: Integers) -> Kept:
+def kept_rows(table: Table, numbers: Any, rows: Integers, whole: bool = False) -> Kept:
     "`rows` has each point's row in the table, or -1."
     points = np.flatnonzero(rows >= 0)
     size = numbers.size * len(points) // numbers.shape[0]
-    points = points[:: min(-(-size // _MOST_NUMBERS), len(points) // 100) or 1]
+    if not whole:
+        points = points[:: min(-(-size // _MOST_NUMBERS), len(points) // 100) or 1]
     values = numbers[rows[points]]
     columns = tuple(each if isinstance(each, str | int) else str(each) for each in table.columns)
     return Kept(values if is_sparse(values) else np.asarray(values, float), points, columns)
 
 
-def kept_of(form: Form, numbers: Any) -> Kept | None:
+def kept_of(form: Form, numbers: Any, whole: bool = False) -> Kept | None:
     if not can_keep(form):
         return None
     if isinstance(form, Table):
-        return kept_rows(form, numbers, np.arange(len(form.labels)))
+        return kept_rows(form, numbers, np.arange(len(form.labels)), whole)
     if is_sparse(numbers):
         return Kept(numbers) if numbers.nnz <= 2 * _MOST_NUMBERS else None
-    if len(numbers) > _MOST_MATRIX_POINTS:
+    if len(numbers) > _MOST_MATRIX_POINTS and not whole:
         return None
     return Kept(form.loaded() if isinstance(form, Square) else numbers)
 

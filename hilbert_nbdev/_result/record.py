@@ -54,6 +54,8 @@ class Origin(NamedTuple):
     longest_link: float | None = None  # if it was a graph
     plan: tuple[Stage, ...] = ()
     weight: str | None = None  # the attribute or column that was asked for
+    depths: tuple[int, ...] = ()  # of an ordination's counts: the least, the median and the greatest
+    dropped: tuple[Hashable, ...] = ()  # samples that were too shallow
 
 
 _UNKNOWN = Origin()
@@ -142,10 +144,8 @@ class Record:
         `near`, `directed`, `known_share` (of the pairs) and `added` (points placed later). A value is None
         where it does not apply, or where an older file does not say.
         """
-        origin, (metric, zeros, steps) = (
-            self._origin,
-            self._origin.recipe or (self._origin.metric, None, None),
-        )
+        origin = self._origin
+        metric, zeros, steps = origin.recipe[:3] if origin.recipe else (origin.metric, None, None)
         facts = {"kind": origin.kind, "metric": metric, "zeros": zeros, "transforms": steps}
         facts |= {"edge_weights": origin.edge_weights if origin.kind == "graph" else None}
         rest = {"loss": self.loss, "near": origin.near, "directed": origin.kind and origin.directed}

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.arguments import spelled, whole_number
-from .fitted import checked_data
+from .fitted import fitted_data, table_like
 from .record import Record
 from .tables import column_names
 from ..data._matrices import first_cell, positions, to_floats
@@ -51,7 +51,7 @@ def resample(fit: Record, table: Any, repeats: int, seed: int) -> pd.DataFrame:
             "The fit does not know how counts become distances. Pass a Dataset of "
             f"{spelled(kind='compositions')}."
         )
-    form: Any = (checked_data(fit, table) if fit._origin.recipe else table)._form
+    form: Any = (fitted_data(fit, table, "Resampling") if fit._origin.recipe else table)._form
     if form.recipe is None:
         raise InputError(f"Only a table of counts can be resampled, not {form.kind}.")
     counts = to_floats(form.counts[positions(fit.labels, form.labels, "sample")], "The table")
@@ -60,11 +60,11 @@ def resample(fit: Record, table: Any, repeats: int, seed: int) -> pd.DataFrame:
             f"Only counts of individuals can be resampled, but {fit.labels[cell[0]]!r} has {counts[cell]:g} "
             f"for {form.columns[cell[1]]!r}."
         )
-    totals, (metric, zeros, steps), places = counts.sum(1), form.recipe, []
+    totals, places = counts.sum(1), []
+    measured = replace(fit, _origin=fit._origin._replace(recipe=form.recipe))
     for _ in range(repeats):
         drawn = rng.multinomial(totals.astype(np.int64), counts / totals[:, None])
-        dataset = Dataset(drawn, "compositions", fit.labels, metric=metric, zeros=zeros)
-        places.append(_refitted(fit, dataset.transformed(*steps)))
+        places.append(_refitted(fit, table_like(measured, drawn, fit.labels, form.columns)))
     labels = pd.Index(list(fit.labels) * repeats, name="label", tupleize_cols=False)
     moved = fit.scale * fit._geometry.distance(fit.coords, np.array(places)).ravel()
     found = pd.DataFrame(np.vstack(places), labels, column_names(fit))

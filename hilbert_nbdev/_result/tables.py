@@ -71,10 +71,14 @@ def write_rows(fit: Record, stream: TextIO, delimiter: str, raw_labels: bool) ->
 
 def frame_rows(frame: pd.DataFrame, raw_labels: bool) -> list[list[object]]:
     "Figures by name. A missing one is a blank cell."
+    text = str if raw_labels else _as_text
     cells = frame.astype(object).where(frame.notna(), "").itertuples(name=None)
     return [
         [frame.index.name, *frame.columns],
-        *([(str if raw_labels else _as_text)(name), *row] for name, *row in cells),
+        *(
+            [text(name), *(text(cell) if isinstance(cell, str) else cell for cell in row)]
+            for name, *row in cells
+        ),
     ]
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .._base.arguments import warn_of_notes
+from ._kinds.compositions import UNMEASURED, by_recipe
 from ._kinds.form import Recipe
 from .dataset import Dataset
 from .readers import read
@@ -54,4 +55,5 @@ def as_counts(data: Any, recipe: Recipe) -> Dataset:
     "A table of counts, prepared by the `recipe` unless it is a `Dataset`, which has its own."
     if isinstance(data, Dataset):
         return as_dataset(data, "compositions", None, None)
-    return as_dataset(data, "compositions", recipe.metric, recipe.zeros).transformed(*recipe.steps)  # type: ignore[arg-type]
+    table: Any = as_dataset(data, "compositions", UNMEASURED, None)._form
+    return Dataset(by_recipe(table, recipe))

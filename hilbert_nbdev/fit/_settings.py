@@ -65,7 +65,7 @@ PRUNES_FROM_DIM = 5  # in fewer, spare coordinates do as well
 FIRST_STAGE = 0.3  # the share of a descent in which the scale is held and spare coordinates fade
 WIDE_SHARE = 0.25  # the share of a descent before pruning
 LOCAL_PAIRS = 0.1  # of the mean path: pairs that are shorter cannot unfold a start from noise
-LIGHT_POINTS, LIGHT_RANKED_POINTS = 2000, 5000  # up to here, starts run side by side: each is light on memory
+LIGHT_POINTS, LIGHT_RANKED_POINTS = 2000, 3000  # up to here, starts run side by side: each is light on memory
 CURVATURE_TRIALS = 8  # compiled; torch gets two
 
 # Near pairs.

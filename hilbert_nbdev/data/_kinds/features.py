@@ -7,12 +7,14 @@ __all__ = ['Checked', 'FeatureMetric', 'Table', 'form']
 
 # %% ../../../nbs/data/kinds/features.ipynb #93318cbe
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ..._base.arguments import spelled
+from ..._base.arguments import spelled, thread_count
 from .form import Form, Given, Request, as_sampled
 from .square import is_mapped
 from .._matrices import Labels, checked_labels, is_frame, is_sparse, to_floats
@@ -131,7 +133,15 @@ class FeatureMetric:
         return np.asarray(squareform(self._without_noise(self._by_scipy("pdist", values))))
 
 # %% ../../../nbs/data/kinds/features.ipynb #538efd30
-_OF_RATIOS = ("hilbert", "aitchison", "funk", "robust_aitchison", "hellinger", "jensenshannon")
+_OF_RATIOS: tuple[str, ...] = (
+    "hilbert",
+    "aitchison",
+    "funk",
+    "robust_aitchison",
+    "hellinger",
+    "jensenshannon",
+)
+_OF_RATIOS += ("weighted_unifrac", "weighted_normalized_unifrac")
 
 
 def _as_seen_by(metric: Metric, rows: Any) -> Any:
@@ -147,6 +157,9 @@ def _as_seen_by(metric: Metric, rows: Any) -> Any:
     return rows
 
 # %% ../../../nbs/data/kinds/features.ipynb #370dfc10
+_MOST_AT_ONCE, _TILE_ROWS = 2**24, 384
+
+
 class Table(Form):
     kind = "features"
 
@@ -157,15 +170,33 @@ class Table(Form):
     def table_rows(self, threads: int | None = None) -> TableRows:
         return TableRows(self.values, self.metric, self.labels, threads)
 
+    def _in_tiles(self) -> Floats:
+        "For sparse counts. Their metrics have no direction, so each tile serves twice."
+        parts = row_slices(len(self.labels), 1, cells=_TILE_ROWS)
+        table = np.empty((len(self.labels),) * 2)
+
+        def fill(tile: tuple[int, int]) -> None:
+            i, j = tile
+            block = self.metric(blocks[i], blocks[j])
+            block = np.minimum(block, block.T) if i == j else block
+            table[parts[i], parts[j]], table[parts[j], parts[i]] = block, block.T
+
+        with ThreadPoolExecutor(thread_count(None)) as pool:
+            blocks = list(pool.map(lambda part: self.metric.prepare(self.values[part]).tocsc(), parts))
+            list(pool.map(fill, combinations_with_replacement(range(len(parts)), 2)))
+        np.fill_diagonal(table, 0)
+        return table
+
     def distances(self, edge_weights: str) -> Floats:
-        if type(self.values) is not np.ndarray and np.prod(self.values.shape) > 2**24:
+        if type(self.values) is np.ndarray or np.prod(self.values.shape) <= _MOST_AT_ONCE:
+            table = self.metric.whole(to_floats(self.values, "The table"))
+        elif self.metric.keeps_sparse and self.recipe:
+            table = self._in_tiles()
+        else:
             source, table = self.table_rows(), np.empty((len(self.labels),) * 2)
-            for rows in row_slices(
-                source.n, source.n if self.metric.keeps_sparse else self.values.shape[1], 2**22
-            ):
+            width = source.n if self.metric.keeps_sparse else self.values.shape[1]
+            for rows in row_slices(source.n, width, 2**22):
                 table[rows] = source.rows(rows)
-            return table
-        table = self.metric.whole(to_floats(self.values, "The table"))
         if (undefined := (~np.isfinite(table)).sum(1)).any():
             point = self.labels[undefined.argmax()]
             raise InputError(

@@ -30,14 +30,19 @@ def disparities(ranks: Integers, distances: Floats, weights: Floats | None = Non
 
     if not len(ranks):
         return distances
-    span, sizes = 2 * distances.max() or 1, np.bincount(ranks)
-    keys = ranks + distances / span
+    span = 2 * distances.max() or 1
+    steps = ranks + distances / span
     if weights is None:  # sorting is several times as fast as finding the order
-        steps = isotonic_regression((np.sort(keys) - ranks) * span).x
+        steps.sort()
+        steps -= ranks
+        steps *= span
+        steps = isotonic_regression(steps).x
     else:
-        steps = isotonic_regression(distances[order := keys.argsort()], weights=weights[order]).x
-    stops = sizes.cumsum()
-    return np.asarray(distances.clip(steps[stops - sizes].repeat(sizes), steps[stops - 1].repeat(sizes)))
+        steps = isotonic_regression(distances[order := steps.argsort()], weights=weights[order]).x
+    changes = ranks[1:] != ranks[:-1]
+    fitted = steps[np.r_[True, changes]][ranks]  # the least of each run of ties
+    np.maximum(fitted, distances, out=fitted)
+    return np.asarray(np.minimum(fitted, steps[np.r_[changes, True]][ranks], out=fitted))
 
 
 def mean_square(values: Floats, weights: Floats | None) -> float:
