@@ -55,6 +55,7 @@ website:
           - results/links.ipynb
           - results/maps.ipynb
           - results/ordination.ipynb
+          - results/groups.ipynb
           - results/hierarchies.ipynb
           - results/queries.ipynb
           - results/study.ipynb

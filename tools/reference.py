@@ -11,6 +11,7 @@ from tools.docstrings import Documentation, documentation, members, names_in, pu
 SECTIONS = {
     "Embedding": "embed Embedding Explorer align load read Dataset Geometry product PaperRecipe Progress",
     "Hierarchies": "embed_hierarchy Hierarchy",
+    "Ordination": "ordinate compare_groups",
     "Routes": "embed_routes Routes",
     "Links": "embed_links Links",
     "Clusters": "k_means k_center Clustering",
