@@ -31,7 +31,7 @@ def disparities(ranks: Integers, distances: Floats, weights: Floats | None = Non
     if not len(ranks):
         return distances
     span = 2 * distances.max() or 1
-    steps = ranks + distances / span
+    steps: Any = ranks + distances / span
     if weights is None:  # sorting is several times as fast as finding the order
         steps.sort()
         steps -= ranks
