@@ -102,7 +102,7 @@ website:
               - plot/scales.ipynb
               - plot/explorer.ipynb
               - plot/neighbourhoods.ipynb
-              - plot/colourings.ipynb
+              - plot/explorer_script.ipynb
               - plot/explorer_page.ipynb
               - result/explorer.ipynb
               - estimator.ipynb

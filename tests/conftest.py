@@ -1,4 +1,7 @@
+import base64
+import gzip
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -67,3 +70,9 @@ def between(dataset, a, b):
     "The distance between two points, however their labels are typed."
     labels = list(map(str, dataset.labels))
     return dataset.distances()[labels.index(str(a)), labels.index(str(b))]
+
+
+def in_page(html):
+    "The data of an explorer."
+    packed = re.search(r'<script id="data" type="text/plain">(.*?)</script>', html)[1]
+    return json.loads(gzip.decompress(base64.b64decode(packed)))

@@ -7,11 +7,13 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import in_page
 
 import hilbert_nbdev as hb
 from hilbert_nbdev._cli.saved import _column
 from hilbert_nbdev._plot import diagnostics
 from hilbert_nbdev._plot.curves import geometry_style, plot_comparison
+from hilbert_nbdev._result.picture import Picture
 from hilbert_nbdev.cli import main
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
@@ -143,3 +145,102 @@ def test_many_geometries_can_be_told_apart():
     assert len({line.get_color() for line in lines[:10]}) == 10
     assert lines[20].get_color() == geometry_style("hilbert")["color"]
     plt.close("all")
+
+
+def column_in(page, name):
+    column = next(each for each in in_page(page.html)["colourings"] if each["name"] == name)
+    return dict(zip(in_page(page.html)["labels"], np.take(column["values"], column["codes"]), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("values", "first_tick"),
+    [
+        (np.arange(34, dtype=np.int8) * 3, "0"),
+        (2001 + np.arange(34) % 20, "2005"),
+        (52.4 + np.arange(34) / 1000, "52.4"),
+        (10**9 + np.arange(34), "1000000000"),
+        (pd.date_range("2020-01-01", periods=34, freq="MS"), "2020-01-01"),
+    ],
+    ids=["int8", "years", "latitudes", "large", "dates"],
+)
+def test_a_colour_bar_has_round_ticks_that_differ(fit, values, first_tick):
+    ticks = [text.get_text() for text in fit.plot(color=values).figure.axes[1].get_yticklabels()]
+    assert ticks[0] == first_tick and len(set(ticks)) == len(ticks) > 2
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        pd.CategoricalIndex(["low", "mid", "high"], ["low", "mid", "high"]),
+        [-10, -2, 3],
+        ["day 2", "Day 9", "day 10"],
+    ],
+)
+def test_classes_are_in_their_order_in_every_picture(fit, order):
+    values = pd.Series(order).iloc[np.arange(34)[::-1] % 3].reset_index(drop=True)
+    for ax in (fit.plot(color=values), fit.plot_ordination(groups=values)):
+        assert [text.get_text() for text in ax.get_legend().get_texts()] == list(map(str, order))
+    legend = in_page(fit.explore(color=values).html)["colourings"][0]["legend"]
+    assert [text for text, *_ in legend] == list(map(str, order))
+
+
+def test_a_series_may_have_more_labels_than_the_fit():
+    graph = nx.disjoint_union_all([nx.path_graph(2), nx.Graph(CLUB.edges), nx.path_graph(3)])
+    part, number = (
+        hb.embed(hb.Dataset(graph).largest_component(), dim=2),
+        pd.Series(np.arange(39) / 2, name="half"),
+    )
+    assert np.array_equal(part.plot(color=number).collections[-1].get_array(), np.arange(2, 36) / 2)
+    assert column_in(part.explore(color=number), "half")["35"] == "17.5"
+    with pytest.warns(hb.InputWarning, match="match no site"):
+        assert column_in(part.explore(metadata=number.to_frame()), "half")["2"] == "1"
+
+
+def test_degrees_and_descendants_count_each_once():
+    lines = [("a", "b"), ("b", "a"), ("a", "b"), ("b", "c"), ("c", "c")]
+    path = hb.embed(lines, dim=2)
+    for page in (path.explore(), path.explore(data=lines)):
+        assert column_in(page, "degree") == {"a": "1", "b": "2", "c": "1"}
+    assert [text.get_text() for text in path.plot(graph=lines, color="degree").get_legend().get_texts()] == [
+        "1",
+        "2",
+    ]
+    diamond = hb.embed_hierarchy([("pug", "dog"), ("pug", "pet"), ("dog", "all"), ("pet", "all")], effort=0.1)
+    assert column_in(diamond.explore(), "descendants") == {"pug": "0", "dog": "1", "pet": "1", "all": "3"}
+
+
+@pytest.mark.filterwarnings("ignore::hilbert_nbdev.InputWarning")
+@pytest.mark.parametrize("geometry", ["hilbert", "hyperboloid"])
+def test_the_largest_piece_gets_most_of_the_frame(geometry):
+    graph = nx.disjoint_union_all([*[nx.path_graph(2)] * 30, nx.grid_2d_graph(18, 18)])
+    points = np.asarray(hb.embed(graph, geometry, 2, effort=0.3).plot().collections[-1].get_offsets())
+    large, small = points[60:], points[:60]
+    assert np.ptp(large, axis=0).prod() > 0.3 * np.ptp(points, axis=0).prod()
+    assert not ((large.min(0) < small) & (small < large.max(0))).all(1).any()
+
+
+def test_points_are_not_pressed_against_the_triangles_sides():
+    far = hb.embed(nx.grid_2d_graph(12, 12), dim=2)
+    assert np.mean(far.to_simplex().min(1) < 0.01) > 0.5
+    ax = far.plot(view="triangle")
+    sides = -hb.figures.in_triangle(np.eye(3))
+    heights = 0.5 - (np.asarray(ax.collections[-1].get_offsets()) @ sides.T).max(1)
+    assert np.mean(heights < 0.015) < 0.1 and "distances at" in ax.get_title()
+    assert list(in_page(far.explore().html)["frames"]) == ["normed plane"]
+
+
+def test_a_long_label_at_the_edge_stays_inside(fit):
+    names = tuple(f"a name that is far too long to be written out, number {n}" for n in range(34))
+    across = Picture(fit).places[:, 0]
+    ax = replace(fit, labels=names).plot(labels=[names[across.argmin()], names[across.argmax()]])
+    ax.figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert len(boxes) == 2 and all(ax.bbox.x0 - 1 <= box.x0 and box.x1 <= ax.bbox.x1 + 1 for box in boxes)
+
+
+def test_a_map_has_no_error_to_colour_by_and_says_so(tmp_path, capsys):
+    hb.embed(np.eye(9) + np.arange(9)[:, None], dim=2, loss="neighbors", kind="features").save(
+        tmp_path / "map.npz"
+    )
+    assert main(["explore", str(tmp_path / "map.npz"), "--color", "error"]) == 2
+    assert "keeps who is near whom" in capsys.readouterr().err

@@ -1,7 +1,5 @@
 """A file or a page holds only what was asked for, and the fitted data is recognised when it returns."""
 
-import base64
-import gzip
 import json
 import re
 
@@ -9,7 +7,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ROOT
+from conftest import ROOT, in_page
 from scipy import sparse
 
 import hilbert_nbdev as hb
@@ -64,11 +62,6 @@ CASES = {
 def saved(fit, folder, **options):
     fit.save(folder / "fit.npz", **options)
     return hb.load(folder / "fit.npz")
-
-
-def in_page(html):
-    packed = re.search(r'<script id="data" type="text/plain">(.*?)</script>', html)[1]
-    return json.loads(gzip.decompress(base64.b64decode(packed)))
 
 
 def colourings(html):

@@ -140,6 +140,8 @@ def plot(
         graph = None if data is None or fit.record["metric"] else read_data(data, options)
         graph = graph if graph is not None and graph.kind == "graph" else None
         color = _column(attributes, color, encoding, fit.labels) if attributes else color
+        if isinstance(color, str) and color == "error" and graph is None:
+            raise InputError("To colour by error, use --view distortion.")
         if isinstance(color, str) and graph is None and not is_color_like(color):
             raise InputError("--color needs a graph as --data, or a table as --attributes.")
         named = [] if labels is None else spelled_labels(fit, labels)

@@ -15,183 +15,86 @@ from typing import Any
 
 from .._base.arguments import optional_module
 from .._base.files import checked_output, replacing
+from .explorer_script import SCRIPT
 
 # %% ../../nbs/plot/explorer_page.ipynb #6fcc667a
 def _figure(n: int, links: int) -> Any:
     plotting, models = (optional_module(f"bokeh.{name}", "explore") for name in ("plotting", "models"))
+    wheel = models.WheelZoomTool(visible=False)  # it is always on, and so is pinching
     figure = plotting.figure(
         name="figure",
-        tools="pan,wheel_zoom,box_zoom,reset,save",
-        active_scroll="wheel_zoom",
+        tools=["pan", wheel],
+        active_scroll=wheel,
+        x_range=(0, 1),
+        y_range=(0, 1),
         x_axis_type=None,
         y_axis_type=None,
     )
-    figure.update(match_aspect=True, sizing_mode="stretch_both", toolbar_location="above")
+    figure.update(sizing_mode="stretch_both", toolbar_location="above", reset_policy="event_only")
     figure.toolbar.logo = None
 
     def layer(name: str, columns: str) -> Any:
         return models.ColumnDataSource({column: [] for column in columns.split()}, name=name)
 
-    frame = figure.multi_line("x", "y", source=layer("frame", "x y"), color="#444")
-    figure.segment(
-        "x",
-        "y",
-        "u",
-        "v",
-        source=layer("links", "x y u v"),
-        color="#777",
-        alpha=min(0.6, 10 / (1 + links) ** 0.5),
-    )
+    size, faintness = max(2, min(9, 90 / n**0.4)), min(0.6, 10 / (1 + links) ** 0.5)
+    figure.multi_line("x", "y", source=layer("frame", "x y"), color="#999")
+    figure.segment("x", "y", "u", "v", source=layer("links", "x y u v"), color="#777", alpha=faintness)
     figure.patches("x", "y", source=layer("groups", "x y colour"), color="colour", fill_alpha=0.12)
-    size = max(2, min(9, 90 / n**0.4))
+    dots = layer("points", "x y colour label")
     points = figure.scatter(
-        "x", "y", source=layer("points", "x y colour label value"), color="colour", size=size, line_width=0
+        "x", "y", source=dots, color="colour", size=size, line_width=0, nonselection_alpha=0.15
     )
-    points.nonselection_glyph = None
-    points.data_source.data = dict(
-        x=[0], y=[0], colour=["white"], label=[""], value=[""]
-    )  # for a first range
     arrows = layer("arrows", "x y u v label angle")
-    shafts = figure.segment("x", "y", "u", "v", source=arrows, color="black")
+    figure.segment("x", "y", "u", "v", source=arrows, color="black")
     figure.scatter("u", "v", source=arrows, marker="triangle", angle="angle", color="black", size=8)
-    figure.text("u", "v", "label", source=arrows, text_font_size="13px", x_offset=5)
     figure.patches("x", "y", source=layer("ball", "x y"), color="#0072B2", fill_alpha=0.1, line_width=2)
     lit = layer("lit", "x y label colour")
     figure.scatter("x", "y", source=lit, size=size + 6, fill_color=None, line_color="colour", line_width=2)
     figure.text(
         "x",
         "y",
-        "label",
-        source=lit,
+        "text",
+        source=layer("labels", "x y dx dy text"),
+        x_offset="dx",
+        y_offset="dy",
+        text_baseline="top",
+        text_font={"value": "sans-serif"},
         text_font_size="12px",
-        x_offset=8,
-        y_offset=-4,
-        background_fill_color="#fffb",
+        text_color="#222",
+        background_fill_color="#fffd",
     )
-    hover = models.HoverTool(renderers=[points], tooltips="<b>@label</b> @value", limit=3)
-    figure.add_tools(hover, models.TapTool(renderers=[points]))
-    figure.x_range.renderers = figure.y_range.renderers = [points, frame, shafts]
-    figure.x_range.range_padding = figure.y_range.range_padding = 0.15
+    figure.add_tools(
+        models.LassoSelectTool(renderers=[points], continuous=False),
+        models.BoxSelectTool(renderers=[points]),
+        models.BoxZoomTool(dimensions="both", match_aspect=True),
+        models.ResetTool(),
+    )
     return figure
-
-# %% ../../nbs/plot/explorer_page.ipynb #b5e0e8b4
-_SCRIPT = """
-const $ = id => document.getElementById(id);
-const add = (to, tag, text = "") => Object.assign(to.appendChild(document.createElement(tag)), {textContent: text});
-const bytes = Uint8Array.from(atob($("data").textContent), letter => letter.charCodeAt(0));
-const D = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-await Bokeh.embed.embed_item(D.figure, "plot");
-const layer = name => Bokeh.documents.at(-1).get_model_by_name(name), points = layer("points");
-let chosen = null, X, Y;
-
-function onPage(x, y, i) {
-  if ($("view").value == "simplex") {
-    const logs = D.logRatios.map(([a, b]) => a * x + b * y), e = logs.map(v => Math.exp(v - Math.max(...logs)));
-    const total = e[0] + e[1] + e[2];
-    return [0.866 * (e[1] - e[0]) / total, (e[2] - (e[0] + e[1]) / 2) / total];
-  }
-  const r = Math.hypot(x, y) || 1, shrink = D.squeeze ? Math.tanh(D.squeeze * r / 2) / r : 1;
-  const [right, up] = D.shifts[D.pieces?.[i] ?? 0];
-  return [shrink * x + right, shrink * y + up];
-}
-const columns = pairs => [pairs.map(p => p[0]), pairs.map(p => p[1])];
-
-function draw() {
-  [X, Y] = columns(D.x.map((x, i) => onPage(x, D.y[i], i)));
-  const [a, b] = $("links").checked ? D.links : [[], []], [x, y] = columns(D.frames[$("view").value]);
-  layer("frame").data = {x, y};
-  layer("links").data = {x: a.map(i => X[i]), y: a.map(i => Y[i]), u: b.map(i => X[i]), v: b.map(i => Y[i])};
-  const [[p, q], ...tips] = D.arrows.places.map(place => onPage(...place, 0)), [u, v] = columns(tips);
-  const angle = tips.map(([u, v]) => Math.atan2(v - q, u - p) - Math.PI / 2);
-  layer("arrows").data = {x: u.map(_ => p), y: u.map(_ => q), u, v, angle, label: D.arrows.names};
-  colour();
-  choose(chosen);
-}
-
-function colour() {
-  const c = D.colourings[$("colour").value], of = list => c.codes.map(code => list[code]);
-  points.data = {x: X, y: Y, label: D.labels, colour: of(c.colours), value: of(c.values)};
-  const along = axis => c.hulls.map(([_, rows]) => rows.map(i => axis[i]));
-  layer("groups").data = {x: along(X), y: along(Y), colour: c.hulls.map(([shade]) => shade)};
-  $("legend").replaceChildren();
-  for (const [shade, text] of c.legend) add($("legend"), "li", text).style.setProperty("--shade", shade);
-}
-
-function list(title, rows) {
-  const table = add($("found"), "table"), header = add(table, "tr");
-  for (const text of title) add(header, "th", text);
-  for (const [i, ...cells] of rows) {
-    const line = add(table, "tr");
-    add(add(line, "td"), "button", D.labels[i]).onclick = () => choose(i);
-    for (const value of cells) add(line, "td", value ?? "?");
-  }
-}
-function light(rows, shade) {
-  const label = rows.map(i => D.labels[i].slice(0, 30)), colour = rows.map(shade);
-  layer("lit").data = {x: rows.map(i => X[i]), y: rows.map(i => Y[i]), label, colour};
-}
-
-function choose(i) {
-  if ((chosen = i) === null) return search();
-  const near = D.nearest[i].map((j, k) => [j, D.modelled[i][k], D.true?.[i][k]]).filter(([j]) => j >= 0);
-  const above = new Set(D.parents?.[i]), width = D.true ? 3 : 2;
-  for (const j of above) D.parents[j].forEach(k => above.add(k));
-  $("found").replaceChildren();
-  add($("found"), "h2", D.labels[i]);
-  if (above.size) list(["Ancestors"], [...above].map(j => [j]));
-  list(["Nearest", "modelled", "true"].slice(0, width), near.map(cells => cells.slice(0, width)));
-  light([i, ...D.parents ? above : near.map(([j]) => j)], j => j == i ? "black" : "#D55E00");
-  const shape = D.shapes[D.shapes.length > 1 ? i : 0] ?? [], first = D.squeeze ? Math.atan2(D.y[i], D.x[i]) : 0;
-  const [x, y] = columns(shape.map((reach, k) => {
-    const turn = first + 2 * Math.PI * k / shape.length, r = reach * D.radii[i];
-    return onPage(D.x[i] + r * Math.cos(turn), D.y[i] + r * Math.sin(turn), i);
-  }));
-  layer("ball").data = {x: [x], y: [y]};
-}
-
-function search() {
-  const text = $("search").value.trim().toLowerCase(), lower = i => D.labels[i].toLowerCase();
-  const rows = text ? [...D.labels.keys()].filter(i => lower(i).includes(text)) : [];
-  rows.sort((i, j) => D.labels[i].length - D.labels[j].length);
-  chosen = null;
-  layer("ball").data = {x: [], y: []};
-  $("found").replaceChildren();
-  add($("found"), "p", text ? `${rows.length} found` : "Click a point, or search.");
-  list([], rows.slice(0, 20).map(i => [i]));
-  light(rows.slice(0, 20), _ => "black");
-  return rows[0] ?? null;
-}
-
-D.colourings.forEach((c, i) => add($("colour"), "option", c.name).value = i);
-for (const view in D.frames) add($("view"), "option", view);
-$("view").parentNode.hidden = $("view").length < 2;
-$("links").parentNode.hidden = !D.links[0].length;
-$("view").onchange = () => { draw(); layer("figure").reset.emit(); };
-$("links").onchange = draw;
-$("colour").onchange = colour;
-$("search").oninput = search;
-$("search").onkeydown = event => { if (event.key == "Enter") choose(search()); };
-points.selected.properties.indices.change.connect(() => choose(points.selected.indices.at(-1) ?? null));
-draw();
-document.body.dataset.ready = true;
-"""  # noqa: E501
 
 # %% ../../nbs/plot/explorer_page.ipynb #f20c9308
 _STYLE = """
 body { margin: 0 0.8rem; font: 14px system-ui, sans-serif; color: #222; background: white;
-  display: grid; grid-template: auto minmax(20rem, 1fr) / minmax(0, 1fr) min(17rem, 33%);
+  display: grid; grid-template: auto minmax(20rem, 1fr) / minmax(0, 1fr) min(19rem, 35%);
   gap: 0 1rem; height: 100vh; }
 header { grid-column: 1 / -1; } header p { margin: 0.3rem 0; color: #555; }
-h1 { font-size: 1.15rem; margin: 0.6rem 0 0; } h2 { font-size: 1rem; margin: 0.6rem 0 0.2rem; }
-aside { overflow: auto; overflow-wrap: anywhere; }
+h1 { font-size: 1.15rem; margin: 0.6rem 0 0; } h2, h3 { font-size: 1rem; margin: 0.6rem 0 0.2rem; }
+main { position: relative; } #plot { height: 100%; }
+#tip { position: absolute; z-index: 9; pointer-events: none; background: white; border: 1px solid #bbb;
+  padding: 0.2rem 0.5rem; width: max-content; max-width: 80%; overflow-wrap: anywhere; }
+aside { overflow: auto; overflow-wrap: anywhere; } aside div { overflow-x: auto; }
 label:not([hidden]) { display: flex; gap: 0.5rem; margin: 0.4rem 0; white-space: nowrap; }
 select, input[type=search] { flex: 1; min-width: 0; }
-ul { padding: 0; margin: 0.4rem 0; } li { display: inline-block; margin-right: 0.7rem; }
-li::before { content: "● "; color: var(--shade); }
-table { width: 100%; } td, th { text-align: right; white-space: nowrap; }
-td:first-child, th:first-child, button { text-align: left; white-space: normal; }
-button { border: 0; padding: 0; background: none; color: #0072B2; font: inherit; cursor: pointer; }
-@media (max-width: 640px) { body { grid-template: auto 95vw auto / minmax(0, 1fr); height: auto; } }
+ul { padding: 0; margin: 0.4rem 0; } li { display: inline-block; margin: 0.15rem 0.7rem 0.15rem 0; }
+li button::before { content: ""; display: inline-block; width: 0.9em; height: 0.8em; margin-right: 0.3em;
+  background: var(--swatch); }
+dl { display: grid; grid-template-columns: fit-content(50%) 1fr; gap: 0 0.6rem; margin: 0.2rem 0 0.4rem; }
+dt { color: #555; } dd { margin: 0; }
+table { width: 100%; } td, th { text-align: right; white-space: nowrap; padding-left: 0.4rem; }
+td:first-child, th:first-child { text-align: left; white-space: normal; padding: 0; min-width: 6rem; }
+td button, li button { border: 0; padding: 0; background: none; font: inherit; text-align: left; }
+td button { color: #0072B2; } button { cursor: pointer; }
+@media (max-width: 640px) { body { grid-template: auto 95vw auto / minmax(0, 1fr); height: auto; }
+  td button, li button { min-height: 1.7rem; } }
 """
 _POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:"  # noqa: E501
 
@@ -219,11 +122,16 @@ def page(title: str, remarks: list[str], data: dict[str, Any]) -> str:
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}"><link rel="icon" href="data:,">
 <title>{escape(title)}</title><style>{_STYLE}</style>{library.render_js()}</head>
-<body><header><h1>{escape(title)}</h1><p>{escape(" ".join(remarks))}</p></header><main id="plot"></main>
+<body><header><h1>{escape(title)}</h1><p id="remarks">{escape(" ".join(remarks))}</p></header>
+<main><div id="plot"></div><div id="tip" hidden></div></main>
 <aside><label>Search <input id="search" type="search" placeholder="a label"></label>
 <label>View <select id="view"></select></label>
 <label><input id="links" type="checkbox" checked> Links</label>
-<label>Colour <select id="colour"></select></label><ul id="legend"></ul><div id="found"></div></aside>
+<label>Colour <select id="colour"></select></label>
+<ul id="legend"></ul><button id="save">Save picture</button><div id="found"></div>
+<section id="selected" hidden><h3 id="count"></h3><button id="copy">Copy</button>
+<button id="download">Download CSV</button> <button id="clear">Clear</button><div id="rows"></div></section>
+</aside>
 <script id="data" type="text/plain">{b64encode(packed).decode()}</script>
-<script type="module">{_SCRIPT}</script></body></html>
+<script type="module">{SCRIPT}</script></body></html>
 """

@@ -8,7 +8,6 @@ __all__ = ['plot_ordination']
 # %% ../../nbs/plot/ordination.ipynb #88454868
 import re
 from collections.abc import Hashable, Iterable
-from contextlib import suppress
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -16,16 +15,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
-from scipy.spatial import ConvexHull, QhullError
 
 from .._base.arguments import one_of
 from .colours import colour_values, scatter
 from .labels import Label, place_labels
 from .points import named_points
 from .._result.display import method_of, transformations
+from .._result.picture import hull_rows
 from .._result.queries import row_of
 from .._result.record import Record
-from .._result.sites import matched
+from .._result.sites import in_site_order
 from .._result.tables import coordinates_in
 from ..errors import InputError
 from ..fit._losses.loss import Reads
@@ -34,9 +33,7 @@ from ..geometry._spaces.frames import frame_of, principal_axes
 
 # %% ../../nbs/plot/ordination.ipynb #fbe5814d
 def _hull(points: Floats) -> Floats:
-    with suppress(QhullError):  # they are on a line
-        return points[ConvexHull(points).vertices]
-    return points
+    return points[hull_rows(points)]
 
 
 def _ellipse(points: Floats) -> Floats:
@@ -98,9 +95,8 @@ def _groups(fit: Record, groups: Any) -> "pd.Series[Any] | None":
         raise InputError(f"groups takes a value for each site, such as metadata[{groups!r}], not a name.")
     if not isinstance(groups, pd.Series):
         return colour_values(groups, fit.labels, {})
-    sites, rows = matched(fit.labels, tuple(groups.index), "the groups", fit._origin.dropped)
-    values = groups.iloc[rows].set_axis(sites).reindex(range(len(fit)))
-    return values.astype(object) if values.dtype == "category" else values
+    table = in_site_order(groups.to_frame(), fit.labels, "the groups", fit._origin.dropped)
+    return pd.Series(table.iloc[:, 0], name=groups.name).infer_objects()
 
 
 _NAMES = {

@@ -19,7 +19,7 @@ from .._base.arguments import optional_module, spelled, warn
 from .._base.files import checked_output, replacing
 from .archive import write_archive
 from .fitted import held_data
-from .picture import Picture, set_apart
+from .picture import Picture, pieces_of, set_apart
 from .qiime import to_skbio
 from .record import Record
 from .tables import _as_text, column_names, replacing_coordinates, write_table
@@ -73,12 +73,8 @@ def _write_graphml(fit: Record, names: list[str], graph: Any, stream: BinaryIO) 
     result: Any = nx.DiGraph() if isinstance(edges, Edges) and edges.directed else nx.Graph()
     result.graph.update(geometry=fit.geometry, dim=fit.dim, scale=float(fit.scale))
     columns = column_names(fit)
-    places = Picture(fit).places
-    places = (
-        places
-        if fit._pieces is None
-        else set_apart(places, fit._pieces, fit._geometry.model == "hyperboloid")[0]
-    )
+    picture, pieces = Picture(fit), pieces_of(fit)
+    places = set_apart(picture.places, pieces, picture.has_rim).moved(picture.places, pieces)
     places = 30 * len(fit) ** 0.5 * (places - places.mean(0)) / (abs(places - places.mean(0)).max() or 1)
     for point, (name, row, (x, y)) in enumerate(
         zip(names, fit.coords.tolist(), places.tolist(), strict=True)

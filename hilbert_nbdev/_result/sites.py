@@ -23,6 +23,12 @@ from ..errors import InputError
 from ..geometry._arrays import Integers
 
 # %% ../../nbs/result/sites.ipynb #d59d3728
+def _are_among(sites: Labels, numbers: Labels) -> bool:
+    "Whether the sites are some of the numbered rows, and not just counted from 1."
+    names = set(map(str, sites))
+    return names <= set(map(str, numbers)) and names != set(map(str, range(1, len(sites) + 1)))
+
+
 def matched(sites: Labels, index: Labels, what: str, dropped: Labels = ()) -> tuple[Integers, Integers]:
     "The sites that `what` has a row for, and those rows. The rows of `dropped` sites are no surprise."
     try:
@@ -30,7 +36,7 @@ def matched(sites: Labels, index: Labels, what: str, dropped: Labels = ()) -> tu
     except InputError as error:
         raise InputError(f"In {what}: {error}") from None
     every = sites + dropped
-    if are_row_numbers(index, every) and set(every) != set(range(len(every))):
+    if are_row_numbers(index, every) and not _are_among(every, index):
         raise InputError(
             f"The rows of {what} are only numbered from 0, but the sites are labelled {some_of(sites)}. "
             "Rows are matched by label: use set_index, or read the file with index_col=0."
