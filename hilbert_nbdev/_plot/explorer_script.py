@@ -108,7 +108,7 @@ _LABELS = r"""
 const LABEL_HEIGHT = 16, LABEL_GAP = 9;
 function placeLabels() {
   const lit = layer("lit").data, arrows = layer("arrows").data, frame = plot.frame.bbox, placed = [];
-  const wanted = lit.label.map((text, k) => [text, lit.x[k], lit.y[k]]);
+  const wanted = lit.label.map((text, k) => [text, lit.x[k], lit.y[k]]).reverse();
   wanted.splice(1, 0, ...arrows.label.map((text, k) => [text, arrows.u[k], arrows.v[k]]));
   const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
   pen.font = "12px sans-serif";
@@ -130,7 +130,8 @@ function placeLabels() {
   const column = name => [name, placed.map(label => label[name])];
   layer("labels").data = Object.fromEntries(["x", "y", "dx", "dy", "text"].map(column));
 }
-function light(rows, colourOf) {
+function light(firstOnTop, colourOf) {
+  const rows = [...firstOnTop].reverse();
   const [x, y] = unzip(rows.map(i => [X[i], Y[i]]));
   layer("lit").data = {x, y, label: rows.map(i => D.labels[i]), colour: rows.map(colourOf)};
   placeLabels();
