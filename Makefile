@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # conda-forge's Quarto works only inside its environment.
 WITH_QUARTO := $(if $(wildcard .venv-quarto/bin/quarto),micromamba run --prefix $(CURDIR)/.venv-quarto)
 
-.PHONY: demo test test-minimum lint export notebook docs preview readme quarto needs-quarto benchmark
+.PHONY: demo test test-site test-minimum lint export notebook docs preview readme quarto needs-quarto benchmark
 
 demo: .venv/.runtime
 	$(BIN)/python -m hilbert_nbdev._cli.demo demo-output
@@ -57,10 +57,16 @@ notebook: .venv/.dev
 # nbdev imports tools.pages as it makes a page.
 docs readme: export PYTHONPATH := $(CURDIR)
 
+# The tutorial on the explorer shows the demo's page.
 docs: needs-quarto .venv/.dev
 	rm -rf _proc
 	$(WITH_QUARTO) $(BIN)/nbdev-docs
+	$(BIN)/python -m hilbert_nbdev._cli.demo _docs/demo
 	$(BIN)/python .ci/check_site.py _docs
+
+# The built site in a browser: its search, and every page on a phone.
+test-site: docs
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 tests/built_site.py
 
 preview: docs
 	$(BIN)/python -m http.server --bind 127.0.0.1 --directory _docs

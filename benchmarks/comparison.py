@@ -15,7 +15,7 @@ from measuring import timed
 from sklearn.manifold import MDS
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.runs._batch import machine
+from hilbert_nbdev._runs import machine
 
 
 def scikit_learn(graph: nx.Graph) -> None:

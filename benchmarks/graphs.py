@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
 from scipy.spatial import Delaunay
 
-from hilbert_nbdev.data._paths import Paths
+from hilbert_nbdev.data._graphs import Paths
 
 LANDMARKS = 16
 

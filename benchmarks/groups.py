@@ -16,7 +16,7 @@ from ordination import community
 from scipy import sparse
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.data._formats.metadata import read_metadata
+from hilbert_nbdev.data._metadata import read_metadata
 
 VEGANS_GROUPS = {"dune": ["Management", "Use", "Moisture"], "mite": ["Topo", "Shrub"], "BCI": ["Habitat"]}
 

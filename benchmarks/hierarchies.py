@@ -13,9 +13,8 @@ from measuring import Row, report, timed
 from sklearn.metrics import f1_score, precision_recall_curve
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.data._ancestry import closure_of
-from hilbert_nbdev.data._links import as_links
-from hilbert_nbdev.fit._link_scores import link_scores
+from hilbert_nbdev.data._parents import as_links
+from hilbert_nbdev.fit._hierarchy import closure_of, link_scores
 
 GEOMETRIES = ("hilbert", "funk", "euclidean", "l1", "linf", "hyperboloid")  # aitchison is euclidean here
 EFFORTS = {"mammal": 1, "noun": 0.2}  # of the tables that compare geometries

@@ -18,8 +18,8 @@ import numpy as np
 from graphs import barabasi_albert
 from measuring import report, timed
 
-from hilbert_nbdev.data._sources.paths import ShortestPaths
 from hilbert_nbdev.data._sources.source import Batch
+from hilbert_nbdev.data._sources.streamed import ShortestPaths
 from hilbert_nbdev.fit._batches import Dealt, WholeRows
 from hilbert_nbdev.fit._compiled.rows import RowEngine
 from hilbert_nbdev.fit._compiled.step import BatchEngine
@@ -73,7 +73,7 @@ def costs(n: int) -> Iterator[dict[str, Any]]:
 def assembly() -> dict[str, Any]:
     "The float32 instructions of each width. Cached code has no listing, so we compile afresh."
     code = (
-        "import hilbert_nbdev as hb; from hilbert_nbdev._base.addresses import _KEPT;"
+        "import hilbert_nbdev as hb; from hilbert_nbdev._base.jit import _KEPT;"
         "hb.embed([[0, 2], [2, 0]]); print(*(each.library.get_asm_str() for each in _KEPT))"
     )
     with tempfile.TemporaryDirectory() as folder:

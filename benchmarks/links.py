@@ -17,8 +17,17 @@ from measuring import Row, report, timed
 from scipy import sparse
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.data._networks import NO_SIDES, Network, as_network
-from hilbert_nbdev.fit._hidden_links import RULES, Exam, _hops, auc, random_false, set_exam
+from hilbert_nbdev.fit._links import (
+    NO_SIDES,
+    RULES,
+    Exam,
+    Network,
+    _hops,
+    as_network,
+    auc,
+    random_false,
+    set_exam,
+)
 
 GEOMETRIES = ("hilbert", "euclidean", "l1", "linf", "hyperboloid", "sphere", "funk")
 SPLITS, HIDDEN = range(10), 0.15

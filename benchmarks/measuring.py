@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from hilbert_nbdev.runs._batch import machine
+from hilbert_nbdev._runs import machine
 
 Row = dict[str, Any]
 

@@ -12,7 +12,7 @@ import numpy as np
 from measuring import timed
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.runs._batch import machine
+from hilbert_nbdev._runs import machine
 
 POINTS, PARTS, T = 5000, 50, 5.0
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from measuring import timed
 
-from hilbert_nbdev.runs._batch import machine
+from hilbert_nbdev._runs import machine
 
 # Each file's header, its lines, and what the peers must be told about it.
 FILES = {

@@ -16,9 +16,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.data._astar import AStar
-from hilbert_nbdev.data._potentials import landmarks, lower_bounds, repaired, rounded
-from hilbert_nbdev.data._streets import as_streets
+from hilbert_nbdev.data._potentials import AStar, as_streets, landmarks, lower_bounds, repaired, rounded
 
 QUERIES = 5000
 TOWNS = {

@@ -17,7 +17,7 @@ from measuring import Row, report, timed
 from scipy import sparse
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.data._sources.paths import ShortestPaths
+from hilbert_nbdev.data._sources.streamed import ShortestPaths
 
 DIM, MAKERS = 16, {"BA": graphs.barabasi_albert, "roads": graphs.roads}
 LARGE = (("BA", 100_000), ("BA", 1_000_000), ("roads", 250_000))

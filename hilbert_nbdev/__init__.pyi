@@ -5,9 +5,9 @@ from . import nn
 from .recipes import embed
 from .embedding import Embedding
 from .saving import load
-from ._result.explorer import Explorer
+from ._result.display import Explorer
 from .alignment import align
-from ._embed_hierarchy import embed_hierarchy
+from .hierarchy import embed_hierarchy
 from .hierarchy import Hierarchy
 from .ordination import ordinate
 from .groups import compare_groups
@@ -47,7 +47,7 @@ from .geometry.normed import variation_norm
 from .geometry.normed import metric_to_clr
 from .geometry.normed import linf_to_clr
 from .geometry.pairwise import pairwise_distances
-from .geometry.zeros import replace_zeros
+from .geometry.pairwise import replace_zeros
 from .geometry.smooth import smooth_hilbert_distance
 from .geometry.smooth import smooth_funk_distance
 from .geometry.smooth import lse_bounds

@@ -6,139 +6,19 @@
 __all__ = ['main']
 
 # %% ../nbs/cli.ipynb #2497d7fb
-import re
 import signal
-import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from importlib import import_module
-from json import dumps
 from pathlib import Path
 from typing import Any, NoReturn
 
-import hilbert_nbdev as hb
 from ._base.arguments import spelling_flags
-from ._base.files import PICTURES, check_outputs, refuse_someone_elses
-from ._cli.messages import escape_unknown_letters, tell, unicode_stdout
 from ._cli.options import parse
-from ._cli.outputs import BAD_INPUT, Incomplete, Outputs, check_fit_output, close_stdout, holding
-from ._cli.saved import load_points, neighbors, plot, read_data
-from ._cli.summary import as_object, as_rows, as_text
+from ._cli.outputs import BAD_INPUT, Incomplete, close_stdout, escape_unknown_letters, tell
 from .errors import DivergenceError, InputError
-
-# %% ../nbs/cli.ipynb #bd156312
-def _info(file: str, **options: Any) -> None:
-    found = read_data(file, options, tells_notes=False).info(options.get("edge_weights"))
-    if options.get("json"):
-        return print(dumps(found), flush=True)
-    notes = found.pop("notes")
-    for name, value in [*found.items(), *(("note", note) for note in notes)]:
-        print(f"{name:21}{('no', 'yes')[value] if isinstance(value, bool) else value}", flush=True)
-
-
-def _embed(
-    file: str, output: str | None = None, raw_labels: bool = False, json: bool = False, **options: Any
-) -> None:
-    from hilbert_nbdev._result.exports import ENDINGS
-    from hilbert_nbdev._result.tables import write_rows
-
-    if output == "-" and json:
-        raise InputError("--json and -o - both write to standard output; give -o a file.")
-    check_outputs(
-        [file], (None if output == "-" else output, ENDINGS), (options.get("checkpoint"), (".npz",))
-    )
-    if not options.get("fixed", ".npz").lower().endswith(".npz"):
-        from hilbert_nbdev.data._formats.metadata import read_metadata
-
-        check_outputs([options["fixed"]], (None if output == "-" else output, ENDINGS))
-        options["fixed"] = read_metadata(options["fixed"], None, options.get("encoding"))
-    for name in ("init", "fixed"):
-        if isinstance(options.get(name), str):
-            options[name] = earlier = load_points(options[name])
-            inherited = {"geometry": earlier.geometry, "dim": earlier.dim}
-            options = inherited | {"edge_weights": earlier._origin.edge_weights} | options
-    keep_data, dataset = options.pop("keep_data", False), read_data(file, options)
-    check_fit_output(output, dataset, keep_data, raw_labels, options.get("geometry", ""))
-    fit = holding(hb.embed(dataset, **options), dataset, keep_data)
-
-    def to_stdout(_: str) -> None:
-        write_rows(fit, unicode_stdout(), ",", raw_labels)
-        sys.stdout.flush()
-
-    with Outputs() as outputs:
-        outputs.show(dumps(as_object(fit)) if json else as_text(fit), aside=output == "-")
-        how = {"raw_labels": raw_labels, "keep_data": keep_data, "graph": dataset if keep_data else None}
-        outputs.save(output, fit, to_stdout if output == "-" else None, **how)
-    if output is None and not json:
-        print("To keep the coordinates, add -o FILE.csv.", file=sys.stderr)
-
-# %% ../nbs/cli.ipynb #3bd250e1
-def _words(given: list[str]) -> list[Any]:
-    words = " ".join(given).replace(" x ", "x").replace(",", " ").split()
-    return [int(word) if re.fullmatch(r"-?[0-9]+", word) else word for word in words]
-
-
-def _write_again(outputs: Outputs, path: str | None, table: Any) -> None:
-    "A batch only warns if it cannot write its table. Here that is an error, and the table is rescued."
-    from hilbert_nbdev.runs._batch import write_batch
-
-    outputs.write(path, partial(write_batch, table))
-
-
-def _draw(result: "hb.Comparison", path: str) -> None:
-    from hilbert_nbdev._plot.curves import save_figure
-
-    save_figure(result.plot, path)
-
-
-def _compare(file: str, plot: str | None = None, best: str | None = None, **options: Any) -> None:
-    from hilbert_nbdev._result.exports import ENDINGS
-
-    check_outputs([file], (options.get("output"), (".csv", ".tsv")), (best, ENDINGS), (plot, PICTURES))
-    as_json = options.pop("json", False)
-    options |= {name: _words(options[name]) for name in ("geometries", "dims", "seeds") if name in options}
-    if len(options.get("seeds", ())) == 1:
-        (options["seeds"],) = options["seeds"]
-    keep_data, dataset = options.pop("keep_data", False), read_data(file, options)
-    check_fit_output(best, dataset, keep_data)
-    result = hb.compare(dataset, **options)
-    if result.best is None:
-        raise DivergenceError(result.verdict)
-    summary = as_object(result.best) | {"verdict": result.verdict, "table": as_rows(result.table)}
-    with Outputs() as outputs:
-        outputs.show(dumps(summary) if as_json else str(result))
-        _write_again(outputs, options.get("output"), result.table)
-        fit = holding(result.best, dataset, keep_data)
-        outputs.save(best, fit, keep_data=keep_data, graph=dataset if keep_data else None)
-        outputs.write(plot, partial(_draw, result))
-
-# %% ../nbs/cli.ipynb #9a1243d8
-def _deferred(command: str, **options: Any) -> None:
-    "These commands load pandas and numba, which --help must not wait for."
-    getattr(import_module(f"hilbert_nbdev._cli.{command}"), command)(**options)
-
-
-def _reproduce(part: Any = "main", quick: bool = False, **options: Any) -> None:
-    as_json = options.pop("json", False)
-    if (output := options.pop("output", None)) is None:
-        output = f"study-{part}{'-quick' * quick}.csv"
-        refuse_someone_elses(Path(output), lambda raw: raw.startswith(b"data,instance,loss,geometry,dim,"))
-    table = hb.reproduce(part, quick=quick, output=output, **options)
-    if (failed := int((table.error != "").sum())) == len(table):
-        raise DivergenceError(f"Every fit failed. The first: {table.error[0]}")
-    how = "min" if part == "recipe" else "mean"
-    cells = table[table.dim == 10].groupby(["loss", "data", "geometry"], sort=False).value.agg(how)
-    summary = {"fits": len(table), "failed": failed, "output": output, "dim 10": as_rows(cells.reset_index())}
-    title = f"The {'best trial' if part == 'recipe' else 'mean over the instances'}, in dimension 10"
-    text = cells.unstack().to_string(float_format="{:.4g}".format)
-    with Outputs() as outputs:
-        outputs.show(dumps(summary) if as_json else f"{title}\n{text}")
-        _write_again(outputs, output, table)
-    if not as_json:
-        print(f"\nAll {len(table)} fits are in {output}.", flush=True)
 
 # %% ../nbs/cli.ipynb #4f546623
 class _Terminated(KeyboardInterrupt):
@@ -171,6 +51,15 @@ def _how_to_go_on(command: str, options: dict[str, Any]) -> str | None:
     return None
 
 # %% ../nbs/cli.ipynb #961bb3f8
+_HOMES = {
+    **dict.fromkeys(("info", "embed", "compare", "reproduce"), "fitting"),
+    **dict.fromkeys(("neighbors", "plot", "cluster", "transform", "explore"), "saved"),
+    **dict.fromkeys(("routes", "links", "hierarchy"), "graphs"),
+    "ordinate": "ordinate",
+    "query": "query",
+}
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line.
 
@@ -193,19 +82,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     """
     escape_unknown_letters()
     options = parse(argv)
-    commands: dict[str, Any] = {
-        "info": _info,
-        "embed": _embed,
-        "compare": _compare,
-        "neighbors": neighbors,
-        "plot": plot,
-        "reproduce": _reproduce,
-    }
-    run = commands.get(command := options.pop("command"), partial(_deferred, command))
+    command = options.pop("command")
     try:
         with spelling_flags(), _sigterm_as_interrupt(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: tell("warning", message)
-            run(**options)
+            getattr(import_module(f"hilbert_nbdev._cli.{_HOMES[command]}"), command)(**options)
     except BrokenPipeError:  # as in `| head`
         close_stdout()
     except Incomplete as error:

@@ -16,11 +16,9 @@ from matplotlib.colors import BoundaryNorm, to_rgb
 from numpy.typing import ArrayLike
 
 from . import figures
-from ._base.arguments import one_of
-from ._base.choices import BallDistance, CellDistance, DiscModel
-from ._plot.labels import Label, place_labels
-from .geometry._arrays import Floats, as_numpy, log_softmax
-from .geometry._inputs import _named, arguments
+from ._base.arguments import BallDistance, CellDistance, DiscModel, one_of
+from ._plot.colours import Label, place_labels
+from .geometry._inputs import Floats, _named, arguments, as_numpy, log_softmax
 from .geometry.balls import ball
 from .geometry.delaunay import _ALONG, _from_klein, hyperbolic_voronoi
 from .geometry.domains import Domain

@@ -12,17 +12,16 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, overload
 
 from numpy.typing import ArrayLike
 
-from ._result import display, exports, newcomers, qiime, queries, tables
-from ._result.arrivals import arrivals
-from ._result.explorer import Explorer
+from ._result import display, exports, newcomers, queries
+from ._result.display import Explorer
 from ._result.fitted import with_data
-from ._result.growth import grown
+from ._result.newcomers import arrivals, grown
 from ._result.record import Record
-from .data._given import Data
+from .data.readers import Data
 from .fit._problem import Start
-from .fit._restarts import verdict
-from .geometry._arrays import Floats, Integers
-from .geometry._spaces.products import own_part, sized_like
+from .fit._starts import verdict
+from .geometry._inputs import Floats, Integers
+from .geometry._spaces.frames import own_part, sized_like
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -516,7 +515,7 @@ class Embedding(Record):
         >>> [text.get_text() for text in ax.get_legend().get_texts()]
         ['euclidean, dimension 2', 'line', 'mean', '99th percentile']
         """
-        from hilbert_nbdev._plot.scales import plot_error_by_distance
+        from hilbert_nbdev._plot.diagnostics import plot_error_by_distance
 
         return plot_error_by_distance(self, data, ax, label)
 
@@ -636,7 +635,7 @@ class Embedding(Record):
         >>> bool(emb.resample(repeats=5).distance.max() < 0.2)
         True
         """
-        from hilbert_nbdev._result.resampling import resample
+        from hilbert_nbdev._result.variables import resample
 
         return resample(self, table, repeats, seed)
 
@@ -723,7 +722,7 @@ class Embedding(Record):
         >>> emb.distances_from(emb.species_scores([[3], [1]])).round(1)
         array([[1., 3.]])
         """
-        from hilbert_nbdev._result.species import species_scores
+        from hilbert_nbdev._result.variables import species_scores
 
         return species_scores(self, table, expand, top, taxonomy)
 
@@ -793,7 +792,7 @@ class Embedding(Record):
         >>> hb.embed([3, 4, 5], "euclidean", dim=2).to_skbio().samples.shape
         (3, 2)
         """
-        return qiime.to_skbio(self, species)
+        return exports.to_skbio(self, species)
 
     def to_simplex(self) -> Floats:
         """The points as shares; for Hilbert, Funk and Aitchison geometry.
@@ -825,7 +824,7 @@ class Embedding(Record):
         >>> list(emb.to_frame().index), list(emb.to_frame().columns)
         (['a', 'b', 'c'], ['x0', 'x1'])
         """
-        return tables.to_frame(self)
+        return exports.to_frame(self)
 
     def to_csv(self, path: str | os.PathLike[str], *, raw_labels: bool = False) -> None:
         """Write the labels and coordinates as a table, in UTF-8 and with all their digits.
@@ -851,7 +850,7 @@ class Embedding(Record):
         'label,x0,x1'
         """
         exports.written_names(self.labels, path, raw_labels)  # refuses labels that would not read back
-        tables.write_table(self, path, raw_labels)
+        exports.write_table(self, path, raw_labels)
 
     def save(
         self,

@@ -20,7 +20,7 @@ from ._base.limits import require_memory
 from .data._kinds import compositions, features
 from .data._kinds.compositions import SIMPLEX_METRICS
 from .data._kinds.form import Given
-from .data._kinds.square import is_mapped
+from .data._kinds.relations import is_mapped
 from .data._matrices import is_sparse
 from .data._sources.source import row_slices
 from .data.dataset import Dataset
@@ -28,7 +28,7 @@ from .embedding import Embedding
 from .errors import InputError
 from .fit._losses.registry import AnyLoss, as_loss
 from .fit._setup import Options, is_sampled
-from .geometry._arrays import Floats, Integers
+from .geometry._inputs import Floats, Integers
 from .geometry._spaces.custom import AnyGeometry, as_space, checked_dim, refuse_shares
 from .geometry._spaces.registry import Space
 from .recipes import embed

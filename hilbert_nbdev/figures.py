@@ -16,7 +16,7 @@ from matplotlib.patches import Circle, Polygon
 from numpy.typing import ArrayLike
 
 from .errors import InputError
-from .geometry._arrays import Floats, as_numpy
+from .geometry._inputs import Floats, as_numpy
 
 # %% auto #0
 __all__ = ['use_style', 'in_triangle', 'in_normed_plane', 'triangle', 'normed_plane', 'disc']

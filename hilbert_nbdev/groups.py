@@ -18,22 +18,25 @@ from numpy.typing import ArrayLike
 from ._base.arguments import some_of, spelled, warn, whole_number
 from ._base.limits import require_memory
 from ._result.fitted import held_data
-from ._result.permanova import between_groups, bias_factors, distances_to_centres, f_ratio
 from hilbert_nbdev._result.permutations import (
     FREELY,
     WHOLE,
     Shuffles,
     between_centroids,
+    between_groups,
+    bias_factors,
+    distances_to_centres,
+    f_ratio,
     numbered_subjects,
     tested,
 )
-from ._result.sites import for_each_site
-from .data._given import Data, as_dataset
+from ._result.variables import for_each_site
 from .data._matrices import Labels, first_cell, symmetric
 from .data.dataset import Dataset
+from .data.readers import Data, as_dataset
 from .embedding import Embedding
 from .errors import InputError
-from .geometry._arrays import Floats, Integers
+from .geometry._inputs import Floats, Integers
 
 # %% auto #0
 __all__ = ['Classes', 'numbered_groups', 'in_words', 'compare_groups']

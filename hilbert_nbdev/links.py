@@ -15,40 +15,50 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from ._base.arguments import one_of, positive_number, spelled, thread_count, warn, whole_number
-from ._base.choices import EdgeWeights
+from hilbert_nbdev._base.arguments import (
+    EdgeWeights,
+    one_of,
+    positive_number,
+    spelled,
+    thread_count,
+    warn,
+    whole_number,
+)
 from ._base.files import checked_output, replacing
 from ._base.limits import require_memory
-from ._result import display, exports, queries, tables
-from ._result.archive import write_archive
-from ._result.explorer import Explorer
+from ._result import display, exports, queries
+from ._result.display import Explorer
+from ._result.exports import write_archive
 from ._result.fitted import held_data, missing_data, with_data, with_the_fits_weight
-from ._result.kept import Kept
-from ._result.record import Origin, Overlaps
-from .data._given import Data
+from ._result.record import Kept, Origin, Overlaps
 from .data._graphs import Edges
+from .data._kinds.form import data_digest
 from .data._matrices import is_sparse
-from hilbert_nbdev.data._networks import (
+from .data._sources.source import row_slices
+from .data.dataset import Dataset
+from .data.readers import Data
+from .embedding import Embedding
+from .errors import InputError
+from hilbert_nbdev.fit._links import (
+    OVERLAP,
     Network,
+    Overlapping,
     as_link_list,
     as_network,
+    fit_links,
     grown,
     meaning_for_links,
     partners_of,
+    set_exam,
+    with_new_nodes,
+    with_the_rules,
 )
-from .data._sameness import data_digest
-from .data._sources.source import row_slices
-from .data.dataset import Dataset
-from .embedding import Embedding
-from .errors import InputError
-from .fit._hidden_links import set_exam, with_the_rules
-from .fit._links import OVERLAP, Overlapping, fit_links, with_new_nodes
 from .fit._problem import Schedule, Stage
 from .fit._setup import checked_share
-from .geometry._arrays import Floats, Integers, length
+from .geometry._inputs import Floats, Integers, length
+from .geometry._lookups import nearest
 from .geometry._spaces.frames import frame_of
 from .geometry._spaces.registry import GEOMETRIES, GeometryName
-from .geometry._tables.flat_index import nearest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -341,7 +351,7 @@ class Links:
             exports.check_keeping(path, None)
             self._known("Keeping the data")
         if Path(path).suffix.lower() != ".npz":
-            return tables.write_frame(self.features(), path, raw_labels)
+            return exports.write_frame(self.features(), path, raw_labels)
         with replacing(target) as stream:
             write_archive(self.embedding, stream.buffer, self._overlaps, keep_data)
 

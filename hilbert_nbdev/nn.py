@@ -16,11 +16,10 @@ from ._base.arguments import one_of, positive_number, whole_number
 from .errors import InputError
 from .fit._losses.loss import Reads
 from .fit._losses.registry import LOSSES
-from .geometry._spaces.charts import centre
+from .geometry._inputs import by_blocks
 from .geometry._spaces.custom import AnyGeometry, as_space, checked_dim, refuse_shares
-from .geometry._spaces.products import sized_like
-from .geometry._spaces.registry import Space, typical_coordinate
-from .geometry._tables.blocks import by_blocks
+from .geometry._spaces.frames import sized_like
+from .geometry._spaces.registry import Space, centre, typical_coordinate
 from .geometry.pairwise import _smooth_table
 
 if TYPE_CHECKING:

@@ -10,30 +10,40 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ._base.arguments import positive_number, spelled, warn, whole_number
-from ._base.choices import EdgeWeights, Kind, SolverName
+from hilbert_nbdev._base.arguments import (
+    EdgeWeights,
+    Kind,
+    SolverName,
+    positive_number,
+    spelled,
+    warn,
+    whole_number,
+)
 from ._base.limits import require_memory
 from ._result.record import record_of
-from .data._given import Data, as_dataset
 from .data._graphs import meaning_of_weights, needs_direction
 from .data._kinds.form import Form
 from .data._matrices import Labels, is_sparse, matches
 from .data._sources.source import Access
+from .data.readers import Data, as_dataset
 from .embedding import Embedding
 from .errors import InputError
-from .fit._anchors import with_anchors
-from .fit._checkpoint import Checkpoint, digest
-from .fit._engines import Solver
+from .fit._annealing import Solver
+from .fit._finishing import with_anchors
 from .fit._losses.loss import Loss, Reads
 from .fit._losses.registry import LOSSES, AnyLoss, as_loss
+from .fit._plan import solve
 from .fit._problem import Problem, Schedule, Solution
-from .fit._restarts import checked_restarts
 from .fit._setup import Options, check_reach, checked_scale, make_problem, make_source
-from .fit._solve import solve
-from .fit._starts import start_from_array, start_from_format_1, start_from_labels
+from hilbert_nbdev.fit._starts import (
+    checked_restarts,
+    start_from_array,
+    start_from_format_1,
+    start_from_labels,
+)
 from .fit._sweeps import checked_near
 from .fit.paper import PaperRecipe
-from .fit.progress import Progress
+from .fit.progress import Checkpoint, Progress, digest
 from .geometry._spaces.custom import AnyGeometry, as_space, checked_dim
 
 if TYPE_CHECKING:

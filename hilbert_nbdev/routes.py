@@ -9,24 +9,28 @@ import os
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
-from ._base.arguments import positive_number, thread_count, whole_number
-from ._base.choices import EdgeWeights
+from ._base.arguments import EdgeWeights, positive_number, thread_count, whole_number
 from ._base.files import checked_output, replacing
 from ._base.limits import require_memory
 from ._result import display, queries
-from ._result.archive import write_archive
-from ._result.kept import Kept
-from ._result.record import Origin, Record, Ticks
-from .data._astar import AStar
-from .data._given import Data
+from ._result.exports import write_archive
+from ._result.record import Kept, Origin, Record, Ticks
 from .data._matrices import is_sparse
-from .data._potentials import in_ticks, lower_bounds, repaired, stretched_arcs
-from .data._streets import Streets, as_streets
+from hilbert_nbdev.data._potentials import (
+    AStar,
+    Streets,
+    as_streets,
+    in_ticks,
+    lower_bounds,
+    repaired,
+    stretched_arcs,
+)
 from .data.dataset import Dataset
+from .data.readers import Data
 from .errors import DivergenceError, InputError
 from .fit._problem import Schedule, Stage
 from .fit._routes import fit_routes, route_scores
-from .geometry._arrays import Floats
+from .geometry._inputs import Floats
 from .geometry._spaces.registry import CONE
 
 # %% auto #0

@@ -9,11 +9,11 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ._result.archive import read_archive
+from ._result.exports import read_archive
 from ._result.fitted import migrated, with_data
 from ._result.record import Nesting, Overlaps, Ticks
-from .data._formats.containers import contents, parsing
-from .data._given import Data
+from .data._formats.text import contents, parsing
+from .data.readers import Data
 from .embedding import Embedding
 from .errors import InputError
 from .geometry._spaces.custom import Geometry

@@ -1,8 +1,6 @@
 project:
   type: website
-  # The tutorial on the explorer shows this page.
-  pre-render: python -m hilbert_nbdev._cli.demo demo
-  resources: [demo/les_miserables.html]
+  # With a pre-render or post-render step here, nbdev would render on one core.
 
 format:
   html:
@@ -10,6 +8,7 @@ format:
     theme: default
     html-math-method: mathml
     css: styles.css
+    include-after-body: search.html
     toc: true
     code-overflow: wrap
     grid:
@@ -19,14 +18,15 @@ format:
 
 website:
   page-navigation: true
-  search: true
+  search:
+    show-item-context: root
   navbar:
     background: "#0072B2"
     left:
-      - { text: Tutorial, href: tutorials/first_embedding.ipynb }
+      - { text: Manual, href: index.ipynb }
       - { text: Book, href: geometry/index.ipynb }
       - { text: Results, href: results/benchmarks.ipynb }
-      - { text: API, href: reference.ipynb }
+      - { text: Internals, href: architecture.ipynb }
 
 filters: [readme_links.lua, maths.lua]
 

@@ -1,6 +1,41 @@
 -- Browsers set MathML more literally than TeX would: "log p" runs together, and accents float.
 local operators = { "log", "max", "min", "sin", "cos", "cot", "sinh", "cosh", "tanh", "exp", "operatorname{%a+}" }
 
+-- A browser never breaks a formula, so a wide one would leave a phone's screen. We cut it before these signs.
+local breaks = { "=", "\\le%f[%A]", "\\ge%f[%A]", "\\iff", "\\qquad", "%+ ", "%- " }
+local longest_whole = 24 -- letters of TeX
+
+local function starts_with(text, at, patterns)
+  for _, pattern in ipairs(patterns) do
+    if text:find("^" .. pattern, at) then
+      return true
+    end
+  end
+  return false
+end
+
+local function parts_of(text)
+  local parts, start, depth = {}, 1, 0
+  for at = 1, #text do
+    if starts_with(text, at, { "[{(%[]", "\\left%f[%A]", "\\begin", "\\lVert", "\\lvert" }) then
+      depth = depth + 1
+    elseif starts_with(text, at, { "[})%]]", "\\right%f[%A]", "\\end", "\\rVert", "\\rvert" }) then
+      depth = depth - 1
+    elseif depth == 0 and at > start + 8 and #text > longest_whole and starts_with(text, at, breaks) then
+      table.insert(parts, text:sub(start, at - 1))
+      start = at
+    end
+  end
+  table.insert(parts, text:sub(start))
+  return parts
+end
+
+local function as_mathml(text)
+  local formula = pandoc.Math("InlineMath", text)
+  local html = pandoc.write(pandoc.Pandoc({ pandoc.Plain({ formula }) }), "html", { html_math_method = "mathml" })
+  return (html:gsub("<mover>", '<mover accent="true">'):gsub("\u{0303}", "\u{02DC}"):gsub("\u{203E}", "\u{00AF}"):gsub("\n$", ""))
+end
+
 function Math(formula)
   if not quarto.doc.is_format("html") then
     return nil
@@ -12,7 +47,10 @@ function Math(formula)
         :gsub("(\\" .. operator .. script .. ")(\\[tf]+rac)", "%1\\,%2")
     end
   end
-  local html = pandoc.write(pandoc.Pandoc({ pandoc.Plain({ formula }) }), "html", { html_math_method = "mathml" })
-  html = html:gsub("<mover>", '<mover accent="true">'):gsub("\u{0303}", "\u{02DC}"):gsub("\u{203E}", "\u{00AF}")
-  return pandoc.RawInline("html", html)
+  local parts = parts_of(formula.text)
+  for place, part in ipairs(parts) do
+    parts[place] = as_mathml((place > 1 and "{}" or "") .. part) -- the empty group keeps a sign's spacing
+  end
+  local html = table.concat(parts, "<wbr>")
+  return pandoc.RawInline("html", formula.mathtype == "DisplayMath" and '<span class="formula">' .. html .. "</span>" or html)
 end

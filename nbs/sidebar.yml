@@ -1,331 +1,210 @@
+# Search tells the four parts apart by these titles.
 website:
   sidebar:
-    style: floating
-    collapse-level: 2
-    contents:
-      - { text: Home, href: index.ipynb }
-      - section: Tutorials
-        contents:
-          - tutorials/first_embedding.ipynb
-          - tutorials/which_geometry.ipynb
-          - tutorials/which_loss.ipynb
-          - tutorials/roads.ipynb
-          - tutorials/links.ipynb
-          - tutorials/ordination.ipynb
-          - tutorials/taxonomy.ipynb
-          - tutorials/new_points.ipynb
-          - tutorials/neighbours.ipynb
-          - tutorials/pictures.ipynb
-          - tutorials/explorer.ipynb
-          - tutorials/curved.ipynb
-          - tutorials/directed.ipynb
-          - tutorials/pairs.ipynb
-          - tutorials/large_graphs.ipynb
-          - tutorials/large_tables.ipynb
-          - tutorials/own_loss.ipynb
-          - tutorials/own_geometry.ipynb
-          - tutorials/scikit_learn.ipynb
-          - tutorials/torch_head.ipynb
-          - tutorials/compositions.ipynb
-      - section: The book
-        contents:
-          - geometry/index.ipynb
-          - geometry/simplex.ipynb
-          - geometry/domains.ipynb
-          - geometry/bodies.ipynb
-          - geometry/geodesics.ipynb
-          - geometry/balls.ipynb
-          - geometry/cones.ipynb
-          - geometry/normed.ipynb
-          - geometry/monotonicity.ipynb
-          - geometry/contraction.ipynb
-          - geometry/smooth.ipynb
-          - geometry/voronoi.ipynb
-          - geometry/hyperbolic.ipynb
-          - geometry/delaunay.ipynb
-          - geometry/trees.ipynb
-          - geometry/order.ipynb
-          - geometry/bounds.ipynb
-      - section: Results
-        contents:
-          - results/benchmarks.ipynb
-          - results/spaces.ipynb
-          - results/roads.ipynb
-          - results/routes.ipynb
-          - results/links.ipynb
-          - results/maps.ipynb
-          - results/ordination.ipynb
-          - results/groups.ipynb
-          - results/hierarchies.ipynb
-          - results/queries.ipynb
-          - results/study.ipynb
-          - results/fairness.ipynb
-          - results/speed.ipynb
-      - section: Reference
-        contents:
-          - reference.ipynb
-          - cli.ipynb
-          - section: Embedding
-            contents:
-              - recipes.ipynb
-              - embedding.ipynb
-              - data/dataset.ipynb
-              - data/readers.ipynb
-              - data/summary.ipynb
-              - base/limits.ipynb
-              - saving.ipynb
-              - result/archive.ipynb
-              - result/exports.ipynb
-              - result/tables.ipynb
-              - fit/progress.ipynb
-              - fit/checkpoint.ipynb
-              - fit/paper.ipynb
-              - errors.ipynb
-              - package.ipynb
-          - section: After the fit
-            contents:
-              - result/record.ipynb
-              - result/kept.ipynb
-              - result/fitted.ipynb
-              - result/reach.ipynb
-              - result/queries.ipynb
-              - result/numbers.ipynb
-              - result/arrivals.ipynb
-              - result/newcomers.ipynb
-              - result/growth.ipynb
-              - data/newpoints.ipynb
-              - clustering.ipynb
-              - result/picture.ipynb
-              - plot/points.ipynb
-              - plot/colours.ipynb
-              - plot/diagnostics.ipynb
-              - plot/scales.ipynb
-              - plot/explorer.ipynb
-              - plot/neighbourhoods.ipynb
-              - plot/explorer_script.ipynb
-              - plot/explorer_page.ipynb
-              - result/explorer.ipynb
-              - estimator.ipynb
-              - nn.ipynb
-          - section: Ordination
-            contents:
-              - ordination.ipynb
-              - data/samples.ipynb
-              - groups.ipynb
-              - result/permutations.ipynb
-              - result/permanova.ipynb
-              - alignment.ipynb
-              - result/sites.ipynb
-              - result/variables.ipynb
-              - result/species.ipynb
-              - result/resampling.ipynb
-              - result/qiime.ipynb
-              - plot/ordination.ipynb
-              - plot/labels.ipynb
-              - cli/ordinate.ipynb
-          - section: Routes
-            contents:
-              - routes.ipynb
-              - data/streets.ipynb
-              - data/potentials.ipynb
-              - data/astar.ipynb
-              - fit/routes.ipynb
-              - cli/routes.ipynb
-          - section: Links
-            contents:
-              - links.ipynb
-              - data/networks.ipynb
-              - data/link_walks.ipynb
-              - fit/links.ipynb
-              - fit/hidden_links.ipynb
-              - cli/links.ipynb
-          - section: Hierarchies
-            contents:
-              - embed_hierarchy.ipynb
-              - hierarchy.ipynb
-              - data/links.ipynb
-              - data/ancestry.ipynb
-              - fit/losses/links.ipynb
-              - fit/relatives.ipynb
-              - fit/hierarchy.ipynb
-              - fit/link_scores.ipynb
-              - plot/nested.ipynb
-              - cli/hierarchy.ipynb
-          - section: Comparing
-            contents:
-              - comparison.ipynb
-              - runs/verdict.ipynb
-              - study.ipynb
-              - data/generators.ipynb
-              - runs/workers.ipynb
-              - runs/journal.ipynb
-              - runs/batch.ipynb
-          - section: Compositions and figures
-            contents:
-              - geometry/inputs.ipynb
-              - geometry/zeros.ipynb
-              - geometry/pairwise.ipynb
-              - diagrams.ipynb
-              - figures.ipynb
-      - section: The trainer
-        contents:
-          - fit/algorithm.ipynb
-          - section: The problem
-            contents:
-              - fit/problem.ipynb
-              - fit/setup.ipynb
-              - fit/settings.ipynb
-              - fit/scores.ipynb
-          - section: Losses
-            contents:
-              - fit/losses/loss.ipynb
-              - fit/losses/stress.ipynb
-              - fit/losses/distortion.ipynb
-              - fit/losses/softmax.ipynb
-              - fit/losses/kl.ipynb
-              - fit/losses/neighbors.ipynb
-              - fit/losses/nonmetric.ipynb
-              - fit/losses/registry.ipynb
-          - section: Sources
-            contents:
-              - data/sources/source.ipynb
-              - data/sources/matrix.ipynb
-              - data/sources/streamed.ipynb
-              - data/sources/paths.ipynb
-              - data/sources/table.ipynb
-              - data/sources/walks.ipynb
-              - data/sources/nearest.ipynb
-              - data/sources/neighbours.ipynb
-              - data/sources/pair_list.ipynb
-              - data/sources/ranked.ipynb
-              - data/sources/completion.ipynb
-          - section: One step
-            contents:
-              - fit/batches.ipynb
-              - fit/compiled/kernels.ipynb
-              - fit/compiled/factors.ipynb
-              - fit/compiled/updates.ipynb
-              - fit/compiled/step.ipynb
-              - fit/compiled/rows.ipynb
-              - fit/torch.ipynb
-          - section: The plan
-            contents:
-              - fit/engines.ipynb
-              - fit/annealing.ipynb
-              - fit/pruning.ipynb
-              - fit/starts.ipynb
-              - fit/restarts.ipynb
-              - fit/anchors.ipynb
-              - fit/ordinal.ipynb
-              - fit/finishing.ipynb
-              - fit/plan.ipynb
-              - fit/solve.ipynb
-              - fit/placing.ipynb
-          - section: Near pairs
-            contents:
-              - fit/multiscale.ipynb
-              - fit/sweeps.ipynb
-              - fit/compiled/sweeps.ipynb
-          - section: Compiling
-            contents:
-              - base/jit.ipynb
-              - base/lanes.ipynb
-              - base/addresses.ipynb
-              - base/threads.ipynb
-      - section: Inside
-        contents:
-          - architecture.ipynb
-          - section: Geometries
-            contents:
-              - geometry/arrays.ipynb
-              - geometry/spaces/distances.ipynb
-              - geometry/spaces/charts.ipynb
-              - geometry/spaces/smoothing.ipynb
-              - geometry/spaces/registry.ipynb
-              - geometry/spaces/isometries.ipynb
-              - geometry/spaces/products.ipynb
-              - geometry/spaces/frames.ipynb
-              - geometry/spaces/custom.ipynb
-              - geometry/spaces/probing.ipynb
-              - geometry/polygons.ipynb
-              - geometry/tables/blocks.ipynb
-              - geometry/tables/recompute.ipynb
-              - geometry/tables/sweep.ipynb
-              - geometry/tables/formulas.ipynb
-              - geometry/tables/flat_index.ipynb
-              - geometry/tables/paired.ipynb
-              - geometry/centres.ipynb
-          - section: Data
-            contents:
-              - data/given.ipynb
-              - data/matrices.ipynb
-              - data/sameness.ipynb
-              - data/graphs.ipynb
-              - data/paths.ipynb
-              - data/nearby.ipynb
-              - data/similarities.ipynb
-          - section: Kinds of data
-            contents:
-              - data/kinds/form.ipynb
-              - data/kinds/graph.ipynb
-              - data/kinds/square.ipynb
-              - data/kinds/distances.ipynb
-              - data/kinds/similarities.ipynb
-              - data/kinds/features.ipynb
-              - data/kinds/compositions.ipynb
-              - data/kinds/counts.ipynb
-              - data/kinds/overlaps.ipynb
-              - data/kinds/pairs.ipynb
-          - section: What a column means
-            contents:
-              - data/roles/columns.ipynb
-              - data/held.ipynb
-              - data/roles/numbers.ipynb
-              - data/roles/ends.ipynb
-              - data/roles/weights.ipynb
-              - data/roles/attributes.ipynb
-              - data/roles/samples.ipynb
-              - data/roles/species.ipynb
-              - data/roles/variables.ipynb
-              - data/roles/parents.ipynb
-              - data/roles/lineages.ipynb
-          - section: File formats
-            contents:
-              - data/formats/registry.ipynb
-              - data/formats/opened.ipynb
-              - data/formats/containers.ipynb
-              - data/formats/text.ipynb
-              - data/formats/comments.ipynb
-              - data/formats/headers.ipynb
-              - data/formats/names.ipynb
-              - data/formats/edgelists.ipynb
-              - data/formats/collections.ipynb
-              - data/formats/xmlgraphs.ipynb
-              - data/formats/graphfiles.ipynb
-              - data/formats/newick.ipynb
-              - data/formats/parents.ipynb
-              - data/formats/tables.ipynb
-              - data/formats/triangles.ipynb
-              - data/formats/samples.ipynb
-              - data/formats/bulk.ipynb
-              - data/formats/counts.ipynb
-              - data/formats/metadata.ipynb
-              - data/formats/vectors.ipynb
-          - section: Other parts
-            contents:
-              - base/choices.ipynb
-              - base/arguments.ipynb
-              - base/files.ipynb
-              - cli/options.ipynb
-              - cli/messages.ipynb
-              - cli/summary.ipynb
-              - cli/outputs.ipynb
-              - cli/saved.ipynb
-              - cli/query.ipynb
-              - cli/transform.ipynb
-              - cli/cluster.ipynb
-              - cli/explore.ipynb
-              - result/display.ipynb
-              - plot/curves.ipynb
-              - cli/demo.ipynb
-      - contributing.ipynb
+    - title: Manual
+      style: floating
+      collapse-level: 2
+      contents:
+        - { text: Home, href: index.ipynb }
+        - section: Start
+          contents:
+            - tutorials/first_embedding.ipynb
+            - tutorials/reading.ipynb
+            - tutorials/new_points.ipynb
+            - tutorials/which_geometry.ipynb
+            - tutorials/which_loss.ipynb
+        - section: Jobs
+          contents:
+            - tutorials/ordination.ipynb
+            - tutorials/roads.ipynb
+            - tutorials/links.ipynb
+            - tutorials/taxonomy.ipynb
+            - tutorials/neighbours.ipynb
+            - tutorials/compositions.ipynb
+        - section: Pictures
+          contents:
+            - tutorials/pictures.ipynb
+            - tutorials/explorer.ipynb
+        - section: Going further
+          contents:
+            - tutorials/curved.ipynb
+            - tutorials/directed.ipynb
+            - tutorials/pairs.ipynb
+            - tutorials/large.ipynb
+            - tutorials/own.ipynb
+            - tutorials/scikit_learn.ipynb
+            - tutorials/torch_head.ipynb
+        - section: Look up
+          contents:
+            - reference.ipynb
+            - cli.ipynb
+            - base/limits.ipynb
+    - title: Book
+      style: floating
+      collapse-level: 2
+      contents:
+        - geometry/index.ipynb
+        - geometry/simplex.ipynb
+        - geometry/domains.ipynb
+        - geometry/bodies.ipynb
+        - geometry/geodesics.ipynb
+        - geometry/balls.ipynb
+        - geometry/cones.ipynb
+        - geometry/normed.ipynb
+        - geometry/monotonicity.ipynb
+        - geometry/contraction.ipynb
+        - geometry/smooth.ipynb
+        - geometry/voronoi.ipynb
+        - geometry/hyperbolic.ipynb
+        - geometry/delaunay.ipynb
+        - geometry/trees.ipynb
+        - geometry/order.ipynb
+        - geometry/bounds.ipynb
+    - title: Results
+      style: floating
+      collapse-level: 2
+      contents:
+        - results/benchmarks.ipynb
+        - results/spaces.ipynb
+        - results/roads.ipynb
+        - results/routes.ipynb
+        - results/links.ipynb
+        - results/maps.ipynb
+        - results/ordination.ipynb
+        - results/groups.ipynb
+        - results/hierarchies.ipynb
+        - results/speed.ipynb
+        - results/study.ipynb
+    - title: Internals
+      style: floating
+      collapse-level: 1
+      contents:
+        - architecture.ipynb
+        - contributing.ipynb
+        - section: The trainer
+          contents:
+            - fit/algorithm.ipynb
+            - fit/problem.ipynb
+            - fit/setup.ipynb
+            - fit/settings.ipynb
+            - fit/batches.ipynb
+            - fit/compiled/kernels.ipynb
+            - fit/compiled/factors.ipynb
+            - fit/compiled/step.ipynb
+            - fit/compiled/rows.ipynb
+            - fit/torch.ipynb
+            - fit/annealing.ipynb
+            - fit/starts.ipynb
+            - fit/sweeps.ipynb
+            - fit/finishing.ipynb
+            - fit/plan.ipynb
+            - fit/scores.ipynb
+            - fit/progress.ipynb
+            - fit/placing.ipynb
+            - fit/paper.ipynb
+        - section: Losses
+          contents:
+            - fit/losses/loss.ipynb
+            - fit/losses/stress.ipynb
+            - fit/losses/softmax.ipynb
+            - fit/losses/nonmetric.ipynb
+            - fit/losses/registry.ipynb
+        - section: The calls
+          contents:
+            - recipes.ipynb
+            - embedding.ipynb
+            - saving.ipynb
+            - alignment.ipynb
+            - clustering.ipynb
+            - comparison.ipynb
+            - runs.ipynb
+            - study.ipynb
+            - data/generators.ipynb
+            - estimator.ipynb
+            - nn.ipynb
+            - package.ipynb
+            - errors.ipynb
+        - section: The jobs
+          contents:
+            - ordination.ipynb
+            - groups.ipynb
+            - result/permutations.ipynb
+            - result/variables.ipynb
+            - routes.ipynb
+            - fit/routes.ipynb
+            - data/potentials.ipynb
+            - links.ipynb
+            - fit/links.ipynb
+            - hierarchy.ipynb
+            - fit/hierarchy.ipynb
+        - section: Results of a fit
+          contents:
+            - result/record.ipynb
+            - result/fitted.ipynb
+            - result/queries.ipynb
+            - result/newcomers.ipynb
+            - result/exports.ipynb
+            - result/display.ipynb
+        - section: Pictures
+          contents:
+            - figures.ipynb
+            - result/picture.ipynb
+            - plot/colours.ipynb
+            - plot/points.ipynb
+            - plot/diagnostics.ipynb
+            - plot/ordination.ipynb
+            - plot/explorer.ipynb
+            - plot/explorer_page.ipynb
+            - diagrams.ipynb
+        - section: Geometries
+          contents:
+            - geometry/inputs.ipynb
+            - geometry/spaces/registry.ipynb
+            - geometry/spaces/frames.ipynb
+            - geometry/spaces/custom.ipynb
+            - geometry/spaces/probing.ipynb
+            - geometry/pairwise.ipynb
+            - geometry/lookups.ipynb
+            - geometry/polygons.ipynb
+        - section: Data
+          contents:
+            - data/dataset.ipynb
+            - data/matrices.ipynb
+            - data/graphs.ipynb
+            - data/kinds/form.ipynb
+            - data/kinds/relations.ipynb
+            - data/kinds/features.ipynb
+            - data/kinds/compositions.ipynb
+            - data/sources/source.ipynb
+            - data/sources/streamed.ipynb
+            - data/sources/neighbours.ipynb
+            - data/sources/pair_list.ipynb
+        - section: Reading
+          contents:
+            - data/readers.ipynb
+            - data/roles/columns.ipynb
+            - data/roles/edges.ipynb
+            - data/roles/samples.ipynb
+            - data/metadata.ipynb
+            - data/parents.ipynb
+            - data/formats/text.ipynb
+            - data/formats/edgelists.ipynb
+            - data/formats/graphfiles.ipynb
+            - data/formats/matrices.ipynb
+            - data/formats/samples.ipynb
+        - section: Commands
+          contents:
+            - cli/options.ipynb
+            - cli/outputs.ipynb
+            - cli/fitting.ipynb
+            - cli/ordinate.ipynb
+            - cli/graphs.ipynb
+            - cli/saved.ipynb
+            - cli/query.ipynb
+            - cli/demo.ipynb
+        - section: Foundations
+          contents:
+            - base/arguments.ipynb
+            - base/files.ipynb
+            - base/jit.ipynb
+            - base/lanes.ipynb

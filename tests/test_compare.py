@@ -12,7 +12,7 @@ from conftest import ROOT
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.data._paths import shortest_paths
+from hilbert_nbdev.data._graphs import shortest_paths
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 
@@ -57,7 +57,7 @@ def test_each_row_is_the_fit_that_embed_makes(club, loss):
 def test_shortest_paths_are_computed_once(club, monkeypatch):
     calls, original = [], shortest_paths
     monkeypatch.setattr(
-        "hilbert_nbdev.data._kinds.graph.shortest_paths", lambda *a: calls.append(1) or original(*a)
+        "hilbert_nbdev.data._kinds.relations.shortest_paths", lambda *a: calls.append(1) or original(*a)
     )
     hb.embed([[0, 2], [2, 0]])
     compare(club, effort=0.01, holdout=0.1)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from hilbert_nbdev.geometry._spaces.products import named, with_scales
+from hilbert_nbdev.geometry._spaces.frames import named, with_scales
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 PRODUCTS = [

@@ -10,7 +10,7 @@ import pytest
 import reference
 
 import hilbert_nbdev as hb
-from hilbert_nbdev._result import tables
+from hilbert_nbdev._result import exports
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 AWKWARD = ["=1+1", "007", "a,b", 'say "hi"', "$\\frac$", "Éponine", "-3"]
@@ -71,7 +71,7 @@ def test_a_failed_write_leaves_the_old_file_whole(fit, write, monkeypatch):
         raise OSError("No space left on device")
 
     path = write("old", "out.csv")
-    monkeypatch.setattr(tables, "write_rows", fill_the_disk)
+    monkeypatch.setattr(exports, "write_rows", fill_the_disk)
     with pytest.raises(OSError, match="No space"):
         fit.to_csv(path)
     assert path.read_text() == "old" and list(path.parent.iterdir()) == [path]

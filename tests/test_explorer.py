@@ -383,4 +383,5 @@ def test_the_live_figure_gives_hilbert_distance(browser):
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     expected = hb.hilbert_distance([2, 1, 1], [1, 1, 2])
-    assert float(page.inner_text("output").split()[-1]) == pytest.approx(expected, abs=0.03)
+    call, shown = page.inner_text("output").splitlines()[-1].split(" = ")
+    assert float(shown) == pytest.approx(expected, abs=0.03) and f"{eval(call):.3f}" == shown

@@ -117,7 +117,9 @@ def edit(path, old, new):
 def test_the_documented_steps_add_a_loss_and_a_geometry(tmp_path):
     package = shutil.copytree(ROOT / "hilbert_nbdev", tmp_path / "hilbert_nbdev")
     (package / "fit/_losses/absolute.py").write_text(example("fit/losses/loss", "class Absolute"), "utf-8")
-    edit(package / "_base/choices.py", 'Literal["stress",', 'Literal["absolute", "stress",')
+    listed = "from .absolute import ABSOLUTE\n_BUILT_IN = [ABSOLUTE, "
+    edit(package / "fit/_losses/registry.py", "_BUILT_IN = [", listed)
+    edit(package / "_base/arguments.py", 'Literal["stress",', 'Literal["absolute", "stress",')
     with (package / "fit/_compiled/kernels.py").open("a", encoding="utf-8") as kernels:
         kernels.write(example("fit/compiled/kernels", "def _l4_back"))
     registry = package / "geometry/_spaces/registry.py"

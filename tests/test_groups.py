@@ -248,7 +248,7 @@ def test_a_wide_sparse_table_stays_sparse_and_gives_the_same(monkeypatch, metric
     expected = hb.Dataset(table, "compositions", metric=metric).transformed(*steps).distances()
     monkeypatch.setattr(count_metrics, "_MOST_DENSE_SPECIES", 10)
     monkeypatch.setattr(features, "_MOST_AT_ONCE", 0)
-    monkeypatch.setattr(features, "_TILE_ROWS", 10)
+    monkeypatch.setattr("hilbert_nbdev.geometry._inputs._TILE", 10)
     data = hb.Dataset(sparse.csr_array(table), "compositions", metric=metric).transformed(*steps)
     assert sparse.issparse(data._form.metric.prepare(data._form.values))
     assert np.allclose(found := data.distances(), expected) and found[0, -1] == 0
@@ -264,7 +264,7 @@ def test_a_dataset_keeps_only_what_was_named_for_it(fit):
 
 
 def test_an_ordination_holds_data_of_any_size(monkeypatch):
-    monkeypatch.setattr("hilbert_nbdev._result.kept._MOST_MATRIX_POINTS", 5)
+    monkeypatch.setattr("hilbert_nbdev._result.record._MOST_MATRIX_POINTS", 5)
     matrix = bray_curtis(READS).to_skbio()
     assert hb.compare_groups(ordinate(matrix), SAMPLES.site).equals(hb.compare_groups(matrix, SAMPLES.site))
 

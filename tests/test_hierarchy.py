@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.data._ancestry import closure_of
-from hilbert_nbdev.data._links import as_links
+from hilbert_nbdev.data._parents import as_links
+from hilbert_nbdev.fit._hierarchy import closure_of
 
 PETS = [("dog", "mammal"), ("dog", "pet"), ("cat", "mammal"), ("mammal", "animal"), ("owl", "animal")]
 GEOMETRIES = ("hilbert", "funk", "aitchison", "euclidean", "l1", "linf", "hyperboloid")

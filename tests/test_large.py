@@ -19,9 +19,9 @@ from scipy.sparse.csgraph import dijkstra
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.data._paths import Paths
-from hilbert_nbdev.data._sources.matrix import MOST_DENSE
-from hilbert_nbdev.fit import _checkpoint, _plan
+from hilbert_nbdev.data._graphs import Paths
+from hilbert_nbdev.data._sources.source import MOST_DENSE
+from hilbert_nbdev.fit import _plan, progress
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 WEB = nx.barabasi_albert_graph(600, 2, seed=0)
@@ -228,7 +228,7 @@ def test_ctrl_c_stops_a_long_fit_and_leaves_its_checkpoint(tmp_path, monkeypatch
         if now.step > now.steps / 3:
             os.kill(os.getpid(), signal.SIGINT)
 
-    monkeypatch.setattr(_checkpoint, "_SECONDS", 0)
+    monkeypatch.setattr(progress, "_SECONDS", 0)
     options, steps = {"sampled": True, "effort": 0.2, "checkpoint": tmp_path / "state.npz"}, []
     with pytest.raises(KeyboardInterrupt):
         hb.embed(WEB, callback=interrupt, **options)

@@ -13,7 +13,7 @@ from scipy.io import mmwrite
 import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main, parse
 from hilbert_nbdev.data import readers
-from hilbert_nbdev.data._formats import containers
+from hilbert_nbdev.data._formats import text
 
 
 @pytest.fixture
@@ -120,7 +120,7 @@ def test_a_fault_far_down_a_table_has_its_line(write, last, cause):
 
 @pytest.mark.parametrize("kind", ["features", "distances"])
 def test_a_large_array_is_mapped_and_not_copied(tmp_path, handed, monkeypatch, kind):
-    monkeypatch.setattr(containers, "MAPPED_FROM", 10**6)
+    monkeypatch.setattr(text, "MAPPED_FROM", 10**6)
     np.save(path := tmp_path / "large.npy", array := 1 - np.eye(1000))
     tracemalloc.start()
     mapped, (_, peak) = handed(path, kind=kind), tracemalloc.get_traced_memory()

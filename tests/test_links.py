@@ -14,8 +14,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.data._networks import as_link_list, as_network
-from hilbert_nbdev.fit._hidden_links import auc, average_precision, set_exam
+from hilbert_nbdev.fit._links import as_link_list, as_network, auc, average_precision, set_exam
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.data._nearby import nearby
+from hilbert_nbdev.data._graphs import nearby
 from hilbert_nbdev.data._sources.streamed import Streamed
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 

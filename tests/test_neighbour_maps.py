@@ -13,7 +13,7 @@ from sklearn.manifold import trustworthiness
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.data._kinds.form import Request
-from hilbert_nbdev.data._sources import nearest
+from hilbert_nbdev.data._sources import neighbours
 from hilbert_nbdev.data._sources.source import GROUP
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
@@ -65,7 +65,7 @@ def test_sparse_similarities_stay_sparse_and_scores_become_estimates():
 
 @pytest.mark.parametrize(("metric", "columns"), [("euclidean", 3), ("cosine", 12), ("correlation", 12)])
 def test_the_search_by_products_is_exact(monkeypatch, metric, columns):
-    monkeypatch.setattr(nearest, "_FEW_ROWS", 0)
+    monkeypatch.setattr(neighbours, "_FEW_ROWS", 0)
     rows = 3 + np.random.default_rng(0).normal(size=(300, columns))
     np.testing.assert_allclose(targets(rows, "features", metric=metric), shares(cdist(rows, rows, metric)))
     if metric == "cosine":
@@ -99,17 +99,17 @@ SLOW = pytest.mark.skipif("HILBERT_SLOW_TESTS" not in os.environ, reason="pynnde
 def test_the_approximate_search_finds_the_nearest(monkeypatch, convert, kind, metric):
     data = convert(np.random.default_rng(0).normal(size=(2000, 10)))
     exact = targets(data, kind, metric=metric) > 0
-    monkeypatch.setattr(nearest, "_FEW_ROWS", 0)
-    monkeypatch.setattr(nearest, "_MOST_BY_ROWS", 0)
-    monkeypatch.setattr(nearest, "_MOST_BY_PRODUCTS", 0)
-    monkeypatch.setattr(nearest, "nearest_in", None)
+    monkeypatch.setattr(neighbours, "_FEW_ROWS", 0)
+    monkeypatch.setattr(neighbours, "_MOST_BY_ROWS", 0)
+    monkeypatch.setattr(neighbours, "_MOST_BY_PRODUCTS", 0)
+    monkeypatch.setattr(neighbours, "nearest_in", None)
     first, second = (targets(data, kind, metric=metric) for _ in range(2))
     assert np.mean(first[exact] > 0) > 0.98 and np.array_equal(first, second)
 
 
 def test_the_index_ranks_by_jaccard_on_any_number_of_threads():
     rows = 3.0 * (np.random.default_rng(0).random((5000, 24)) < 0.4)
-    one, three = (nearest._by_hnsw(rows, "jaccard", 6, threads) for threads in (1, 3))
+    one, three = (neighbours._by_hnsw(rows, "jaccard", 6, threads) for threads in (1, 3))
     true = cdist(rows[:300], rows, "jaccard")
     assert np.mean(np.take_along_axis(true, one[:300], 1) == np.sort(true)[:, :6]) > 0.95
     assert np.array_equal(one, three)

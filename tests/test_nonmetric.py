@@ -11,13 +11,13 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.isotonic import IsotonicRegression
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.data._sources.matrix import Matrix
-from hilbert_nbdev.data._sources.ranked import dense_ranks, ranked
+from hilbert_nbdev.data._sources.pair_list import dense_ranks, ranked
+from hilbert_nbdev.data._sources.source import Matrix
 from hilbert_nbdev.fit._losses.nonmetric import disparities
 from hilbert_nbdev.fit._losses.registry import LOSSES
-from hilbert_nbdev.fit._ordinal import held_out_stress
 from hilbert_nbdev.fit._problem import Problem, Solution, Start
-from hilbert_nbdev.fit._restarts import verdict
+from hilbert_nbdev.fit._scores import held_out_stress
+from hilbert_nbdev.fit._starts import verdict
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 SYMMETRIC = [name for name, space in GEOMETRIES.items() if space.symmetric]

@@ -2,8 +2,10 @@
 
 import json
 import multiprocessing
+import os
 import re
 import shutil
+import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
@@ -63,3 +65,20 @@ def test_links_between_notebooks_lead_somewhere(notebook):
 def test_links_in_the_readme_lead_somewhere():
     links = re.findall(r"\]\((?!https:)([^)]+)\)", (ROOT / "README.md").read_text("utf-8"))
     assert links and [link for link in links if not (ROOT / link).exists()] == []
+
+
+def front_page_examples():
+    cells = json.loads((ROOT / "nbs/index.ipynb").read_text("utf-8"))["cells"]
+    return [
+        cell for cell in cells if cell["cell_type"] == "code" and "#| echo: false\n" not in cell["source"]
+    ]
+
+
+@pytest.mark.parametrize("cell", front_page_examples(), ids=lambda cell: cell["id"])
+def test_each_example_of_the_front_page_gives_what_is_shown_in_a_fresh_interpreter(cell, tmp_path):
+    pictures = sum("image/png" in output.get("data", {}) for output in cell["outputs"])
+    shown = "".join(line for output in cell["outputs"] for line in output.get("text", []))
+    check = f"\nassert sum(bool(plt.figure(n).axes[0].collections) for n in plt.get_fignums()) == {pictures}"
+    program = "".join(cell["source"]) + check * bool(pictures)
+    assert shown or pictures
+    assert run(sys.executable, "-c", program, cwd=tmp_path, env=os.environ | {"MPLBACKEND": "agg"}) == shown

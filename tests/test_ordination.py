@@ -17,7 +17,7 @@ from scipy.stats import entropy, ortho_group
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.data._kinds.counts import COUNT_METRICS
+from hilbert_nbdev.data._kinds.compositions import COUNT_METRICS
 from hilbert_nbdev.data._kinds.form import Request
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 

@@ -12,7 +12,7 @@ from conftest import in_page
 import hilbert_nbdev as hb
 from hilbert_nbdev._cli.saved import _column
 from hilbert_nbdev._plot import diagnostics
-from hilbert_nbdev._plot.curves import geometry_style, plot_comparison
+from hilbert_nbdev._plot.diagnostics import geometry_style, plot_comparison
 from hilbert_nbdev._result.picture import Picture
 from hilbert_nbdev.cli import main
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES

@@ -11,8 +11,8 @@ from conftest import ROOT, in_page
 from scipy import sparse
 
 import hilbert_nbdev as hb
-from hilbert_nbdev._plot.nested import direct_links
-from hilbert_nbdev._result import kept
+from hilbert_nbdev._plot.points import direct_links
+from hilbert_nbdev._result import record
 from hilbert_nbdev.cli import main
 
 RNG = np.random.default_rng(0)
@@ -131,7 +131,7 @@ def test_a_grown_fit_recognises_the_grown_data(tmp_path):
 
 
 def test_data_that_is_asked_for_is_kept_or_refused(tmp_path, write, monkeypatch):
-    monkeypatch.setattr(kept, "_MOST_MATRIX_POINTS", 5)
+    monkeypatch.setattr(record, "_MOST_MATRIX_POINTS", 5)
     fit = hb.embed(MATRIX, dim=2, effort=0.1)
     for name, cause in (("fit.npz", "does not hold its data"), ("fit.csv", r"needs a \.npz")):
         with pytest.raises(hb.InputError, match=cause):

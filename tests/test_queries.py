@@ -15,7 +15,7 @@ import pytest
 import hilbert_nbdev as hb
 from hilbert_nbdev._base.arguments import spelled, spelling_flags
 from hilbert_nbdev._cli.options import parse
-from hilbert_nbdev._plot.scales import error_by_distance
+from hilbert_nbdev._plot.diagnostics import error_by_distance
 from hilbert_nbdev.cli import main
 from hilbert_nbdev.errors import InputError
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES, Space

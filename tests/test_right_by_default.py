@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.data._sources import nearest
+from hilbert_nbdev.data._sources import neighbours
 from hilbert_nbdev.fit._losses.registry import LOSSES
 
 RNG = np.random.default_rng(0)
@@ -165,7 +165,7 @@ def test_rows_that_share_nothing_are_set_apart(options, geometry):
 
 
 def test_the_quick_search_finds_the_same_loners(monkeypatch):
-    monkeypatch.setattr(nearest, "_FEW_ROWS", 10)
+    monkeypatch.setattr(neighbours, "_FEW_ROWS", 10)
     with pytest.warns(hb.InputWarning, match="7 point.s. have no nearest"):
         hb.embed(TAGS, dim=2, loss="neighbors", kind="features", metric="cosine", effort=0.1)
 

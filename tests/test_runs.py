@@ -17,8 +17,8 @@ from conftest import ROOT, run, tool
 from distributed import Client
 
 import hilbert_nbdev as hb
+from hilbert_nbdev._runs import results
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.runs._workers import results
 
 GRID = {"geometries": ["hilbert", "funk", "l1"], "dims": [2, 10], "seeds": 6}
 FITS = 36

@@ -15,9 +15,9 @@ from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 import hilbert_nbdev as hb
+from hilbert_nbdev._runs import tabulate
 from hilbert_nbdev.cli import main
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
-from hilbert_nbdev.runs._batch import tabulate
 
 FIXTURE = ROOT / "tests/fixtures/format-1.npz"
 ATOMS = st.text() | st.integers() | st.floats(allow_nan=False) | st.none() | st.binary() | st.dates()

@@ -9,7 +9,7 @@ import reference
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.geometry._spaces.products import named, with_scales
+from hilbert_nbdev.geometry._spaces.frames import named, with_scales
 
 MIXED = "hyperboloid:2 x sphere:2"
 

@@ -14,8 +14,7 @@ from conftest import FILES
 import hilbert_nbdev as hb
 from hilbert_nbdev._result.variables import as_table
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.data._formats.metadata import read_metadata
-from hilbert_nbdev.data._roles.variables import as_variables
+from hilbert_nbdev.data._metadata import as_variables, read_metadata
 
 PONDS = pd.read_csv(FILES / "ponds.csv", index_col=0)
 COUNTS = {"kind": "compositions", "metric": "braycurtis"}

@@ -10,20 +10,20 @@ import torch
 import hilbert_nbdev as hb
 from hilbert_nbdev._base.lanes import aligned_zeros
 from hilbert_nbdev.data._kinds.form import Request
-from hilbert_nbdev.data._sources.matrix import Matrix
 from hilbert_nbdev.data._sources.pair_list import Cells, PairList
-from hilbert_nbdev.data._sources.walks import Walks
+from hilbert_nbdev.data._sources.source import Matrix
+from hilbert_nbdev.data._sources.streamed import Walks
+from hilbert_nbdev.fit._annealing import Solver
 from hilbert_nbdev.fit._batches import Table, batches_for
-from hilbert_nbdev.fit._compiled.sweeps import Sweeps
-from hilbert_nbdev.fit._compiled.updates import in_rows
-from hilbert_nbdev.fit._engines import Solver
+from hilbert_nbdev.fit._compiled.rows import Sweeps
+from hilbert_nbdev.fit._compiled.step import in_rows
 from hilbert_nbdev.fit._losses.loss import Pointwise, steps_at
 from hilbert_nbdev.fit._losses.registry import LOSSES
 from hilbert_nbdev.fit._problem import Problem, State
 from hilbert_nbdev.fit._settings import MOMENTUM, new_steps
 from hilbert_nbdev.fit._sweeps import near_partners
 from hilbert_nbdev.fit._torch import Lines, line_distances, retract
-from hilbert_nbdev.geometry._spaces.products import named, scales_of, with_scales
+from hilbert_nbdev.geometry._spaces.frames import named, scales_of, with_scales
 from hilbert_nbdev.geometry._spaces.registry import GEOMETRIES
 
 PRODUCTS = [

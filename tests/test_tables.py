@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 import hilbert_nbdev as hb
 from hilbert_nbdev.data._kinds.form import Request
-from hilbert_nbdev.data._sources.matrix import MOST_DENSE
+from hilbert_nbdev.data._sources.source import MOST_DENSE
 
 RNG = np.random.default_rng(0)
 TABLE = RNG.normal(size=(6, 20))[RNG.integers(6, size=700)] + RNG.normal(0, 0.7, (700, 20))

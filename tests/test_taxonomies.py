@@ -7,7 +7,7 @@ import pytest
 from conftest import FILES
 
 import hilbert_nbdev as hb
-from hilbert_nbdev.data._links import as_links
+from hilbert_nbdev.data._parents import as_links
 
 
 def ancestors(given, node, **options):

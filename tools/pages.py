@@ -1,11 +1,19 @@
-"""Two steps that we add to nbdev's as it turns notebooks into pages.
+"""The steps that we add to nbdev's as it turns notebooks into pages.
 
 `pyproject.toml` lists them under `doc_procs`. nbdev imports them by name, so the repository's root must be on
-PYTHONPATH. The Makefile and the deploy workflow put it there.
+PYTHONPATH. The Makefile puts it there.
 """
 
 import ast
+import re
 from typing import Any
+
+from fastcore.nbio import mk_cell
+from nbdev.process import Processor
+
+# In the book, longer code than this would push the next idea off the screen.
+_MOST_LINES = 30
+_CHECKS_ARGUMENTS = re.compile(r"InputError|\.require\(|whole_number\(|positive_number\(|one_of\(")
 
 
 def html_as_markdown(cell: dict[str, Any]) -> None:
@@ -19,13 +27,46 @@ def html_as_markdown(cell: dict[str, Any]) -> None:
             output["data"] = {"text/markdown": f"````{{=html}}\n{html}\n````"}
 
 
-def mark_code(cell: Any) -> None:
-    "Fold `cell` if it only imports, as readers want the idea first. Give it a green edge if it is exported."
-    if cell.cell_type != "code" or not cell.get("source", "").strip():
-        return
-    exported, statements = "export" in cell.directives_, cell.parsed_() or [None]
-    if all(isinstance(statement, ast.Import | ast.ImportFrom) for statement in statements):
-        summary = "The module's imports" if exported else "This page's imports"
-        cell.source = f'#| code-fold: true\n#| code-summary: "{summary}"\n{cell.source}'
-    elif exported:
-        cell.source = f"#| classes: exported\n{cell.source}"
+class Page(Processor):
+    "Puts the idea first: imports are folded, docstrings are cut short, and the book folds its long code."
+
+    def begin(self) -> None:
+        heading = self.nb.frontmatter_
+        self.is_book = heading["title"][0].isdigit()
+        # Quarto leaves a page's summary out of its index, so we repeat it where only the search looks.
+        hidden = f'::: {{.content-visible when-format="html"}}\n[{heading["description"]}]{{.d-none}}\n:::'
+        self.nb.cells.insert(1, mk_cell(hidden, "markdown"))
+
+    def cell(self, cell: Any) -> None:
+        if cell.cell_type != "code" or not cell.get("source", "").strip():
+            return
+        statements = cell.parsed_() or []
+        is_exported = "export" in cell.directives_
+        if statements and all(map(_only_imports, statements)):
+            _fold(cell, "The module's imports" if is_exported else "This page's imports")
+        elif is_exported:
+            code = _with_short_docstrings(cell.source)
+            cell.source = f"#| classes: exported\n{code}"
+            if self.is_book and (_CHECKS_ARGUMENTS.search(code) or code.count("\n") >= _MOST_LINES):
+                names = [each.name for each in statements if isinstance(each, ast.FunctionDef | ast.ClassDef)]
+                _fold(cell, f"The code of {', '.join(names)}" if names else "The code")
+
+
+def _fold(cell: Any, summary: str) -> None:
+    escaped = summary.replace("_", "&#95;")  # or Markdown would take a pair of them for emphasis
+    cell.source = f'#| code-fold: true\n#| code-summary: "{escaped}"\n{cell.source}'
+
+
+def _only_imports(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.If):  # as under TYPE_CHECKING
+        return all(map(_only_imports, statement.body + statement.orelse))
+    return isinstance(statement, ast.Import | ast.ImportFrom)
+
+
+def _with_short_docstrings(code: str) -> str:
+    "`code` without the sections of its NumPy-style docstrings, which the reference shows."
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and "\n---" in (ast.get_docstring(node) or ""):
+            whole = ast.get_docstring(node, clean=False) or ""
+            code = code.replace(whole, whole.partition("\n\n")[0])
+    return code

@@ -12,8 +12,14 @@ permissions:
 jobs:
   deploy:
     runs-on: ubuntu-latest
-    env:
-      # nbdev imports tools.pages as it makes a page.
-      PYTHONPATH: ${{ github.workspace }}
     steps:
-      - uses: fastai/workflows/quarto-ghp3@master
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with: { python-version: "3.11" }
+      - uses: quarto-dev/quarto-actions/setup@v2
+      - run: make docs
+      - uses: peaceiris/actions-gh-pages@v4
+        with:
+          github_token: ${{ github.token }}
+          publish_dir: _docs
+          force_orphan: true

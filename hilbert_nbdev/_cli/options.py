@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any, get_args
 
 import hilbert_nbdev as hb
-from .._base.choices import EdgeWeights, FormatName, Kind, LossName, SolverName
+from .._base.arguments import EdgeWeights, FormatName, Kind, LossName, SolverName
 from ..geometry._spaces.registry import USUAL, GeometryName
 
 # %% ../../nbs/cli/options.ipynb #3d2d6394
@@ -425,7 +425,8 @@ def _add_compare(command: argparse.ArgumentParser) -> None:
 def _add_reproduce(command: argparse.ArgumentParser) -> None:
     command.add_argument("--part", help="main (default), fitted-scale, or recipe, which takes hours")
     command.add_argument("--quick", action="store_true", help="a small study that takes about a minute")
-    _add_run(command, "study-PART.csv, or study-PART-quick.csv")
+    add = _add_run(command, "study-PART.csv, or study-PART-quick.csv")
+    add("--plot", metavar="FILE", help="draw the paper's figures in a .png, .svg or .pdf file")
 
 # %% ../../nbs/cli/options.ipynb #242b2ade
 def new_parser() -> argparse.ArgumentParser:

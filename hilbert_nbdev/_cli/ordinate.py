@@ -18,24 +18,16 @@ import pandas as pd
 import hilbert_nbdev as hb
 from .._base.arguments import one_of, some_of, whole_number
 from .._base.files import PICTURES, check_outputs
-from .messages import tell
-from .outputs import Outputs, check_fit_output
-from .saved import read_data
-from .summary import as_object, as_rows, as_text
-from .._plot.curves import save_figure
-from .._result.exports import ENDINGS
+from .outputs import Outputs, as_object, as_rows, as_text, check_fit_output, read_data, tell
+from .._result.exports import ENDINGS, write_frame
 from .._result.permutations import subject_column
-from .._result.sites import in_site_order
-from .._result.species import taxon_names
-from .._result.tables import write_frame
-from ..data._formats.containers import sheet_names
-from ..data._formats.metadata import metadata_sheet, read_metadata
-from ..data._formats.opened import open_file
+from .._result.variables import in_site_order, taxon_names
+from ..data._formats.text import open_file, sheet_names
 from ..data._kinds.compositions import UNMEASURED
-from ..data._samples import Choices, as_samples, refuse_distances
+from ..data._metadata import metadata_sheet, read_metadata
 from ..errors import InputError
 from ..groups import in_words, numbered_groups
-from ..ordination import with_samples
+from ..ordination import Choices, as_samples, refuse_distances, with_samples
 
 # %% ../../nbs/cli/ordinate.ipynb #f77346ca
 _TABLES = (".csv", ".tsv")
@@ -197,7 +189,7 @@ class _Answers:
             others = self.variables[self.variables.index != self.asked.groups]
             _print_table(f"Variables, against the {self.fit.dim} axes alone", others)
 
-    def draw(self, path: str, max_p: float, repeats: int | None, with_species: bool, **look: Any) -> None:
+    def draw(self, ax: Any, max_p: float, repeats: int | None, with_species: bool, **look: Any) -> None:
         if self.asked.groups:
             look["groups"] = self.asked.table[self.asked.groups]
         if self.asked.shows_variables:
@@ -206,7 +198,7 @@ class _Answers:
             look["species"] = self.species(_SPECIES_DRAWN)
         if repeats is not None:
             look["resampled"] = self.fit.resample(repeats=repeats, seed=self.shuffling["seed"])
-        save_figure(partial(self.fit.plot_ordination, **look), path, (7, 5.5))
+        self.fit.plot_ordination(ax, **look)
 
 
 def _print_table(title: str, table: pd.DataFrame) -> None:
@@ -252,7 +244,5 @@ def ordinate(file: str, **options: Any) -> None:
         outputs.write(paths["tests"], lambda path: write_frame(answers.tests, path))
         outputs.write(paths["fitted"], lambda path: write_frame(answers.variables, path))
         outputs.write(paths["species"], lambda path: write_frame(answers.species(), path))
-        outputs.write(paths["plot"], partial(answers.draw, with_species=with_species, **look))
-        outputs.write(
-            paths["shepard"], partial(save_figure, partial(fit.plot_shepard, None), size=(5.5, 4.5))
-        )
+        outputs.draw(paths["plot"], partial(answers.draw, with_species=with_species, **look), (7, 5.5))
+        outputs.draw(paths["shepard"], partial(fit.plot_shepard, None), (5.5, 4.5))

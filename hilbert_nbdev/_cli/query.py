@@ -21,24 +21,24 @@ import numpy as np
 
 from .._base.arguments import Unsaid, collecting_notes, note, spelled, unknown_label, warn
 from .._base.files import check_outputs, checked_output, delimiter_of, replacing, write_delimited
-from .messages import tell, unicode_stdout
-from .outputs import Outputs
-from .saved import load_points
+from .outputs import Outputs, load_points, tell, unicode_stdout
+from .._result.exports import _as_text
 from .._result.queries import paired_distances
-from .._result.tables import _as_text
-from ..data._formats.comments import Cells
-from ..data._formats.containers import parsing
-from ..data._formats.edgelists import Layout, column_of_numbers, gathered
-from ..data._formats.headers import Header, find_header, is_hidden_header, split_header
-from ..data._formats.opened import Opened, open_file
-from ..data._formats.text import Chunk, Row
-from ..data._roles.columns import Head, Options, checked_options
-from ..data._roles.ends import Ends, end_columns
-from ..data._roles.numbers import is_missing, is_number
-from ..data._roles.weights import titled_weight
+from hilbert_nbdev.data._formats.edgelists import (
+    Header,
+    Layout,
+    column_of_numbers,
+    find_header,
+    gathered,
+    is_hidden_header,
+    split_header,
+)
+from ..data._formats.text import Cells, Chunk, Opened, Row, open_file, parsing
+from ..data._roles.columns import Head, Options, checked_options, is_missing, is_number
+from ..data._roles.edges import Ends, end_columns, titled_weight
 from ..errors import InputError
 from ..fit._losses.loss import Reads
-from ..geometry._arrays import Floats, Integers
+from ..geometry._inputs import Floats, Integers
 
 # %% ../../nbs/cli/query.ipynb #f50d22a1
 class Spellings:

@@ -17,18 +17,17 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
 from .._base.arguments import one_of
-from .colours import colour_values, scatter
-from .labels import Label, place_labels
+from .colours import Label, colour_values, place_labels, scatter
 from .points import named_points
 from .._result.display import method_of, transformations
+from .._result.exports import coordinates_in
 from .._result.picture import hull_rows
 from .._result.queries import row_of
 from .._result.record import Record
-from .._result.sites import in_site_order
-from .._result.tables import coordinates_in
+from .._result.variables import in_site_order
 from ..errors import InputError
 from ..fit._losses.loss import Reads
-from ..geometry._arrays import Floats
+from ..geometry._inputs import Floats
 from ..geometry._spaces.frames import frame_of, principal_axes
 
 # %% ../../nbs/plot/ordination.ipynb #fbe5814d

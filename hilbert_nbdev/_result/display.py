@@ -4,21 +4,22 @@
 
 # %% auto #0
 __all__ = ['method_of', 'transformations', 'fitted_to', 'facts', 'as_line', 'as_html', 'hierarchy_facts', 'hierarchy_html',
-           'route_facts', 'routes_html', 'link_facts', 'exam_table', 'links_html', 'as_call']
+           'route_facts', 'routes_html', 'link_facts', 'exam_table', 'links_html', 'as_call', 'Explorer']
 
-# %% ../../nbs/result/display.ipynb #61a15f45
+# %% ../../nbs/result/display.ipynb #d613ec42
+from dataclasses import dataclass
 from html import escape
 from typing import Any
 
 from .._base.arguments import some_of, spelled
 from .record import Nesting, Overlaps, Record
-from ..data._kinds.counts import RAREFYING
-from ..fit._hidden_links import RULES
+from ..data._kinds.compositions import RAREFYING
+from ..fit._links import RULES
 from ..fit._losses.loss import Reads
 from ..fit._losses.registry import LOSSES, score_format
-from ..fit._ordinal import BY_VALUES
-from ..fit._restarts import verdict
-from ..geometry._spaces.products import scales_of
+from ..fit._scores import BY_VALUES
+from ..fit._starts import verdict
+from ..geometry._spaces.frames import scales_of
 
 # %% ../../nbs/result/display.ipynb #bf0207bf
 def _scores(fit: Record) -> dict[str, float]:
@@ -227,3 +228,31 @@ def links_html(fit: Record, overlaps: Overlaps) -> str:
 
 def as_call(name: str, shown: dict[str, object]) -> str:
     return f"{name}({', '.join(f'{key}={value}' for key, value in shown.items() if key != 'note')})"
+
+# %% ../../nbs/result/display.ipynb #3b5f6dd3
+@dataclass(frozen=True, repr=False)
+class Explorer:
+    """An interactive page, as `explore` returns it. As a cell's last value it shows in the notebook.
+
+    Attributes
+    ----------
+    html
+        The whole page, which needs no server and no network.
+    contents
+        What anyone who gets the page can read in it, a phrase for each part.
+
+    Examples
+    --------
+    >>> hb.embed([3, 4, 5], dim=2).explore().html[:15]
+    '<!doctype html>'
+    """
+
+    html: str
+    contents: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"Explorer({len(self.html) / 1e6:.1f} MB of HTML)"
+
+    def _repr_html_(self) -> str:
+        style = "width: 100%; height: 620px; border: 0"
+        return f'<iframe title="explorer" style="{style}" srcdoc="{escape(self.html)}"></iframe>'

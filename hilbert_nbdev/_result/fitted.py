@@ -16,19 +16,16 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .._base.arguments import code_or_flag, spelled
-from .kept import Kept, can_keep, kept_rows, numbers_of, traits_of
-from .record import Record
-from ..data._given import as_counts, as_dataset
+from .record import Kept, Record, can_keep, kept_rows, numbers_of, traits_of
 from ..data._graphs import Edges
 from ..data._kinds import compositions, features
 from ..data._kinds.features import Table
-from ..data._kinds.form import Given, Request
+from ..data._kinds.form import Given, Request, data_digest
 from ..data._matrices import is_sparse, matches, positions
-from ..data._sameness import data_digest
-from ..data._sources.matrix import MOST_DENSE
-from ..data._sources.source import Source, row_slices
+from ..data._sources.source import MOST_DENSE, Source, row_slices
 from ..data._sources.streamed import ArrayRows
 from ..data.dataset import Dataset
+from ..data.readers import as_counts, as_dataset
 from ..errors import InputError
 from ..fit._losses.loss import Reads
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .record import Record
-from ..geometry._arrays import Floats, Integers, length, log_softmax
+from ..geometry._inputs import Floats, Integers, length, log_softmax
 from ..geometry._spaces.frames import frame_of
 
 # %% ../../nbs/result/picture.ipynb #8cd12025

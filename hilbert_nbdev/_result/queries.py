@@ -14,13 +14,12 @@ import numpy as np
 
 from .._base.arguments import one_of, unknown_label, whole_number
 from .._base.limits import require_memory
-from .numbers import whole_numbers
-from .record import Record
+from .record import Record, whole_numbers
 from ..data._matrices import to_floats
 from ..errors import InputError
-from ..geometry._arrays import Floats, Integers, log_softmax
+from ..geometry._inputs import Floats, Integers, log_softmax
+from ..geometry._lookups import nearest
 from ..geometry._spaces.custom import refuse_shares
-from ..geometry._tables.flat_index import nearest
 
 # %% ../../nbs/result/queries.ipynb #cd9423f6
 def row_of(fit: Record, label: Hashable) -> int:

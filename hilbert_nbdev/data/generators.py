@@ -14,14 +14,13 @@ from numpy.typing import ArrayLike
 from scipy.sparse import sparray
 from scipy.spatial.distance import pdist, squareform
 
-from .._base.arguments import positive_number, whole_number
-from .._base.choices import EdgeWeights
-from ._given import as_dataset
+from .._base.arguments import EdgeWeights, positive_number, whole_number
 from ._graphs import adjacency, meaning_of_weights
-from ._similarities import heat_kernel, random_walk
+from ._matrices import heat_kernel, random_walk
 from .dataset import Dataset
+from .readers import as_dataset
 from ..errors import InputError
-from ..geometry._arrays import Floats
+from ..geometry._inputs import Floats
 
 # %% auto #0
 __all__ = ['gaussian_distances', 'erdos_renyi', 'barabasi_albert', 'heat_kernel_similarities', 'random_walk_similarities']

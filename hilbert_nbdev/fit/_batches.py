@@ -15,8 +15,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from .._base.lanes import WIDTH, aligned_zeros
-from ..data._sources.pair_list import Cells, joined, ranks_in_row
-from ..data._sources.ranked import kept_with_source, ranked
+from ..data._sources.pair_list import Cells, joined, kept_with_source, ranked, ranks_in_row
 from ..data._sources.source import GROUP, NEAREST, Access, Batch, Source, row_slices
 from ._losses.loss import Reads
 from ._problem import Problem
@@ -29,7 +28,7 @@ from hilbert_nbdev.fit._settings import (
     TINY_PIECES,
     near_weight,
 )
-from ..geometry._arrays import Array, Integers
+from ..geometry._inputs import Array, Integers
 
 # %% ../../nbs/fit/batches.ipynb #573cf995
 Order: TypeAlias = Callable[[int], Integers]  # the picks for so many more steps

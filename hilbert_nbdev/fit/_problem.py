@@ -14,12 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data._sources.source import Access, Source
-from ._checkpoint import Checkpoint
 from ._losses.loss import Loss
 from ._settings import WIDEST_SPAN, Situation, Tuning
-from .progress import Progress
-from ..geometry._arrays import Floats, Integers
-from ..geometry._spaces.products import scales_of, sized_like, with_scales
+from .progress import Checkpoint, Progress
+from ..geometry._inputs import Floats, Integers
+from ..geometry._spaces.frames import scales_of, sized_like, with_scales
 from ..geometry._spaces.registry import Space
 
 # %% ../../nbs/fit/problem.ipynb #ac0499e6

@@ -18,6 +18,7 @@ from hilbert_nbdev._base.lanes import (
     WIDTH,
     Lanes,
     Singles,
+    Team,
     absolute,
     aligned_zeros,
     load,
@@ -27,18 +28,15 @@ from hilbert_nbdev._base.lanes import (
     start_of,
     store,
 )
-from .._base.threads import Team
-from ..data._astar import AStar
-from ..data._paths import ends_of, renumbered
-from ..data._potentials import landmarks, lower_bounds, repaired, rounded
+from ..data._graphs import ends_of, renumbered
+from ..data._potentials import AStar, landmarks, lower_bounds, repaired, rounded
 from ..data._sources.pair_list import ranks_in_row
-from ..data._sources.paths import ShortestPaths
 from ..data._sources.source import Points, components
-from ._annealing import Descent, descend
+from ..data._sources.streamed import ShortestPaths
+from ._annealing import Descent, Engine, Planned, Run, Solver, descend
 from ._batches import SHARDS, WholeRows
 from ._compiled.rows import RowEngine
-from ._compiled.updates import plain
-from ._engines import Engine, Planned, Run, Solver
+from ._compiled.step import plain
 from ._losses.loss import Pointwise
 from ._problem import Model, Problem, Schedule, Solution, Stage, State
 from hilbert_nbdev.fit._settings import (
@@ -53,7 +51,7 @@ from hilbert_nbdev.fit._settings import (
     Tuning,
     between,
 )
-from ..geometry._arrays import Floats, Integers
+from ..geometry._inputs import Floats, Integers
 from ..geometry._spaces.registry import CONE
 
 # %% ../../nbs/fit/routes.ipynb #2b0df309

@@ -23,9 +23,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.addresses import record
+from .._base.jit import record
 from ..data._sources.source import Access
-from ..geometry._arrays import Array, Floats
+from ..geometry._inputs import Array, Floats
 from ..geometry._spaces.registry import Space
 
 # %% ../../nbs/fit/settings.ipynb #bc2c70c2

@@ -24,12 +24,12 @@ from .._base.limits import require_memory
 from ..data import _matrices as matrices
 from ..data._graphs import EDGE_WEIGHTS
 from ..data._kinds.form import Form, Request
-from ..data._sources.completion import completed
+from ..data._sources.pair_list import completed
 from ..data._sources.source import Source
 from ..errors import InputError
 from ._losses.loss import Loss, Reads
 from ._problem import Problem
-from ..geometry._arrays import Floats, Integers
+from ..geometry._inputs import Floats, Integers
 from ..geometry._spaces.registry import Space
 
 # %% ../../nbs/fit/setup.ipynb #44faceb3

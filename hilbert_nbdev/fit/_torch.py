@@ -17,12 +17,12 @@ from torch import Tensor
 
 from ..data._sources.source import Batch
 from ._batches import Batches, WholeRows
-from ._compiled.sweeps import Near, Sweeps
+from ._compiled.rows import Near, Sweeps
 from ._problem import Model, State
 from ._settings import FLATTEST_SCALE, MOMENTUM, SCALE_BETAS, Step, Steps, new_steps
-from ..geometry._arrays import Floats, Integers, length
+from ..geometry._inputs import Floats, Integers, length
+from ..geometry._spaces.frames import own_part
 from ..geometry._spaces.probing import usable_device
-from ..geometry._spaces.products import own_part
 from ..geometry._spaces.registry import Space
 
 # %% ../../nbs/fit/torch.ipynb #2df66abe

@@ -16,7 +16,7 @@ from .._base.arguments import positive_number, whole_number
 from ..errors import DivergenceError
 from ._problem import Problem, Schedule, Solution
 from .progress import Progress, _Monitor
-from ..geometry._spaces.charts import centre, lift
+from ..geometry._spaces.registry import centre, lift
 
 # %% ../../nbs/fit/paper.ipynb #75dcdb44
 @dataclass(frozen=True)

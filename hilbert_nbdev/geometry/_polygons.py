@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ._arrays import Floats, as_numpy
-from ._inputs import Argument, compositions
+from ._inputs import Argument, Floats, as_numpy, compositions
 from .domains import Domain, Polytope
 
 Exact: TypeAlias = NDArray[Any]  # an array of fractions

@@ -12,10 +12,9 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._base.arguments import one_of, positive_number
-from .._base.choices import BallDistance
+from .._base.arguments import BallDistance, one_of, positive_number
 from ..errors import InputError
-from ._arrays import Array, Floats, log_softmax
+from ._inputs import Array, Floats, log_softmax
 from ._polygons import cut, hull, planar_points, polygon_of
 from .domains import Domain, Polytope
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ._arrays import Array, Floats, as_numpy, is_tensor, like
+from ._inputs import Array, Floats, as_numpy, is_tensor, like
 from .domains import Domain
 
 # %% auto #0

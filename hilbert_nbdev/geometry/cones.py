@@ -10,13 +10,18 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError
-from ._arrays import Array, ArrayT, Matrices, detached, like, namespace
 from hilbert_nbdev.geometry._inputs import (
     Argument,
+    Array,
+    ArrayT,
+    Matrices,
     arguments,
     by_columns,
+    detached,
+    like,
     log_ratios,
     matched,
+    namespace,
     order_of_parts,
 )
 

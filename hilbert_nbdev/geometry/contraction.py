@@ -11,8 +11,16 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ._arrays import Array, ArrayT, Matrices, as_numpy, namespace
-from ._inputs import Argument, arguments, log_parts
+from hilbert_nbdev.geometry._inputs import (
+    Argument,
+    Array,
+    ArrayT,
+    Matrices,
+    arguments,
+    as_numpy,
+    log_parts,
+    namespace,
+)
 from .pairwise import _table
 
 # %% auto #0

@@ -12,10 +12,9 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._base.arguments import one_of
-from .._base.choices import DiscModel
+from .._base.arguments import DiscModel, one_of
 from ..errors import InputError
-from ._arrays import Floats, as_numpy
+from ._inputs import Floats, as_numpy
 from ._polygons import Exact, box, exact, lowest_cells
 from .hyperbolic import _points_in, convert_hyperbolic
 

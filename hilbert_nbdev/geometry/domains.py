@@ -12,18 +12,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from hilbert_nbdev.geometry._arrays import (
+from hilbert_nbdev.geometry._inputs import (
+    Argument,
     Array,
     ArrayT,
     Floats,
     Matrices,
     Values,
+    arguments,
     as_numpy,
     length,
     like,
+    log_ratios,
     namespace,
+    paired,
+    points,
 )
-from ._inputs import Argument, arguments, log_ratios, paired, points
 from .cones import _factored
 
 # %% auto #0

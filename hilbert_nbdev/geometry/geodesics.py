@@ -11,17 +11,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from hilbert_nbdev.geometry._arrays import (
+from hilbert_nbdev.geometry._inputs import (
     Array,
     ArrayT,
     Floats,
     Values,
+    arguments,
     is_tensor,
     like,
+    log_parts,
     log_softmax,
     namespace,
+    paired,
 )
-from ._inputs import arguments, log_parts, paired
 from ._polygons import cut, planar_points, points_of, polygon_of
 from .domains import Domain, Polytope
 from .simplex import funk_distance

@@ -10,11 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from .._base.arguments import one_of
-from .._base.choices import HyperbolicModel
+from .._base.arguments import HyperbolicModel, one_of
 from ..errors import InputError
-from ._arrays import Array, ArrayT, Values, detached, length, like, namespace
-from ._inputs import Argument, paired, points
+from hilbert_nbdev.geometry._inputs import (
+    Argument,
+    Array,
+    ArrayT,
+    Values,
+    detached,
+    length,
+    like,
+    namespace,
+    paired,
+    points,
+)
 
 # %% auto #0
 __all__ = ['convert_hyperbolic', 'hyperbolic_distance']

@@ -14,8 +14,7 @@ import numpy as np
 
 from .._base.arguments import positive_number, whole_number
 from ..errors import InputError
-from ._arrays import ArrayT, Floats, Values, namespace
-from ._inputs import Argument, points
+from ._inputs import Argument, ArrayT, Floats, Values, namespace, points
 
 # %% auto #0
 __all__ = ['merge_parts', 'Counterexample', 'monotonicity_counterexample']

@@ -12,25 +12,23 @@ import numpy as np
 
 from .._base.arguments import warn
 from ..errors import InputError
-from hilbert_nbdev.geometry._arrays import (
+from hilbert_nbdev.geometry._inputs import (
     ArrayT,
     Values,
-    as_numpy,
-    length,
-    log_softmax,
-    namespace,
-    spread,
-)
-from hilbert_nbdev.geometry._inputs import (
     arguments,
+    as_numpy,
     by_columns,
     compositions,
+    length,
     log_parts,
     log_ratios,
+    log_softmax,
+    namespace,
     paired,
     points,
+    spread,
 )
-from ._spaces.charts import centre
+from ._spaces.registry import centre
 from .pairwise import _table
 from .simplex import hilbert_distance
 

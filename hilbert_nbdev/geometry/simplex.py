@@ -5,8 +5,18 @@
 # %% ../../nbs/geometry/simplex.ipynb #70973cba
 from __future__ import annotations
 
-from ._arrays import Array, ArrayT, Values, log_sum_exp, namespace, spread
-from ._inputs import compositions, log_parts, log_ratios, paired
+from hilbert_nbdev.geometry._inputs import (
+    Array,
+    ArrayT,
+    Values,
+    compositions,
+    log_parts,
+    log_ratios,
+    log_sum_exp,
+    namespace,
+    paired,
+    spread,
+)
 
 # %% auto #0
 __all__ = ['hilbert_distance', 'funk_distance']

@@ -8,9 +8,19 @@ from __future__ import annotations
 from functools import partial
 
 from .._base.arguments import positive_number
-from ._arrays import Array, ArrayT, Values, detached, log_sum_exp, namespace, spread
-from ._inputs import compositions, log_ratios, paired
-from ._tables.blocks import by_blocks
+from hilbert_nbdev.geometry._inputs import (
+    Array,
+    ArrayT,
+    Values,
+    by_blocks,
+    compositions,
+    detached,
+    log_ratios,
+    log_sum_exp,
+    namespace,
+    paired,
+    spread,
+)
 from .simplex import _funk
 
 # %% auto #0

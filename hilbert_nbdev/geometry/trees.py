@@ -18,7 +18,7 @@ import numpy as np
 
 from .._base.arguments import positive_number, unknown_label, whole_number
 from ..errors import InputError
-from ._arrays import Floats
+from ._inputs import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,13 +11,11 @@ from typing import TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._base.arguments import one_of, positive_number
-from .._base.choices import CellDistance
+from .._base.arguments import CellDistance, one_of, positive_number
 from ..errors import InputError
-from ._arrays import Floats, as_numpy, spread
-from ._inputs import compositions, log_parts
+from ._inputs import Floats, as_numpy, compositions, log_parts, spread
 from ._polygons import exact, lowest_cells
-from ._spaces.charts import centre
+from ._spaces.registry import centre
 
 # %% auto #0
 __all__ = ['voronoi_cells']

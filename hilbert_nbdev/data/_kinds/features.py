@@ -7,25 +7,22 @@ __all__ = ['Checked', 'FeatureMetric', 'Table', 'form']
 
 # %% ../../../nbs/data/kinds/features.ipynb #93318cbe
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from itertools import combinations_with_replacement
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ..._base.arguments import spelled, thread_count
-from .form import Form, Given, Request, as_sampled
-from .square import is_mapped
+from .form import Form, Given, Request, as_sampled, first_twins, row_checksums
+from .relations import is_mapped
 from .._matrices import Labels, checked_labels, is_frame, is_sparse, to_floats
-from .._sameness import first_twins, row_checksums
-from .._sources.nearest import ANGLES, nearest_rows, neighbour_count
-from .._sources.neighbours import from_ranks
+from .._sources.neighbours import ANGLES, from_ranks, nearest_rows, neighbour_count
 from .._sources.source import Source, row_slices
-from .._sources.table import Metric, TableRows
+from .._sources.streamed import Metric, TableRows
 from ...errors import InputError
-from ...geometry._arrays import Floats, Integers
-from ...geometry._tables.sweep import swept_table
+from ...geometry._inputs import Floats, Integers, by_tiles
+from ...geometry._lookups import swept_table
 
 # %% ../../../nbs/data/kinds/features.ipynb #9bbe77fe
 class Checked:
@@ -157,7 +154,7 @@ def _as_seen_by(metric: Metric, rows: Any) -> Any:
     return rows
 
 # %% ../../../nbs/data/kinds/features.ipynb #370dfc10
-_MOST_AT_ONCE, _TILE_ROWS = 2**24, 384
+_MOST_AT_ONCE = 2**24
 
 
 class Table(Form):
@@ -171,19 +168,17 @@ class Table(Form):
         return TableRows(self.values, self.metric, self.labels, threads)
 
     def _in_tiles(self) -> Floats:
-        "For sparse counts. Their metrics have no direction, so each tile serves twice."
-        parts = row_slices(len(self.labels), 1, cells=_TILE_ROWS)
-        table = np.empty((len(self.labels),) * 2)
+        "For sparse counts, whose metrics have no direction. Each block of rows is prepared once."
 
-        def fill(tile: tuple[int, int]) -> None:
-            i, j = tile
-            block = self.metric(blocks[i], blocks[j])
-            block = np.minimum(block, block.T) if i == j else block
-            table[parts[i], parts[j]], table[parts[j], parts[i]] = block, block.T
+        @cache
+        def prepared(first: int, last: int) -> Any:
+            return self.metric.prepare(self.values[first : last + 1]).tocsc()
 
-        with ThreadPoolExecutor(thread_count(None)) as pool:
-            blocks = list(pool.map(lambda part: self.metric.prepare(self.values[part]).tocsc(), parts))
-            list(pool.map(fill, combinations_with_replacement(range(len(parts)), 2)))
+        def tile(rows: Any, columns: Any) -> Floats:
+            return self.metric(prepared(rows[0], rows[-1]), prepared(columns[0], columns[-1]))
+
+        points: Any = np.arange(len(self.labels))
+        table: Floats = by_tiles(tile, points, points, float, symmetric=True, threads=thread_count(None))
         np.fill_diagonal(table, 0)
         return table
 

@@ -14,8 +14,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 import numba
 import numpy as np
 
-from ..._base.addresses import address_of, by_address, following, record
-from ..._base.jit import inlined
+from ..._base.jit import address_of, by_address, following, inlined, record
 from hilbert_nbdev._base.lanes import (
     WIDTH,
     Lanes,
@@ -33,7 +32,7 @@ from hilbert_nbdev._base.lanes import (
     total,
 )
 from .kernels import KERNELS, Chart, Ends, Kernel, Measured
-from ...geometry._arrays import Array
+from ...geometry._inputs import Array
 from ...geometry._spaces.registry import Space
 
 # %% ../../../nbs/fit/compiled/factors.ipynb #ca71decc

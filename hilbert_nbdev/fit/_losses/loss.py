@@ -14,14 +14,13 @@ from enum import Flag, auto
 from functools import cache
 from typing import Any, NamedTuple, Self
 
-from ..._base.addresses import address_of, by_address
 from ..._base.arguments import spelled
-from ..._base.jit import formula, inlined
+from ..._base.jit import address_of, by_address, formula, inlined
 from ..._base.lanes import Lanes, Runs, if_less, load, splat, store
 from ...data._sources.source import Source
 from ...errors import InputError
 from .._settings import Situation, Step, Steps, Tuning, schedule_at
-from ...geometry._arrays import Array, Floats
+from ...geometry._inputs import Array, Floats
 from ...geometry._spaces.registry import Space
 
 # %% ../../../nbs/fit/losses/loss.ipynb #ac5f21b0

@@ -8,23 +8,23 @@ __all__ = ['LOSSES', 'AnyLoss', 'CustomLoss', 'as_loss', 'score_title', 'score_f
 # %% ../../../nbs/fit/losses/registry.ipynb #67af16e0
 import math
 from collections.abc import Callable
-from importlib import import_module
-from typing import TYPE_CHECKING, TypeAlias, get_args
+from typing import TYPE_CHECKING, TypeAlias
 
-from ..._base.arguments import one_of
-from ..._base.choices import LossName
+from ..._base.arguments import LossName, one_of
 from ...data._sources.source import Source
 from ...errors import InputError
 from .loss import Loss, Pointwise
-from ...geometry._arrays import Array, is_tensor
+from .nonmetric import NONMETRIC
+from .softmax import KL_LOSS, NEIGHBOUR_LOSS
+from .stress import DISTORTION, STRESS
+from ...geometry._inputs import Array, is_tensor
 
 # %% ../../../nbs/fit/losses/registry.ipynb #9a2ac349
 if TYPE_CHECKING:
     from torch import Tensor
 
-LOSSES: dict[str, Loss] = {
-    name: import_module(f"hilbert_nbdev.fit._losses.{name}").LOSS for name in get_args(LossName)
-}
+_BUILT_IN = [STRESS, DISTORTION, KL_LOSS, NEIGHBOUR_LOSS, NONMETRIC]
+LOSSES: dict[str, Loss] = {loss.name: loss for loss in _BUILT_IN}
 AnyLoss: TypeAlias = LossName | Callable[["Tensor", "Tensor"], "Tensor"]
 
 # %% ../../../nbs/fit/losses/registry.ipynb #8f4672e3

@@ -10,8 +10,8 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 from ...errors import InputError
-from .._arrays import Array
-from .products import named, own_dim, product_of
+from .._inputs import Array
+from .frames import named, own_dim, product_of
 from .registry import GeometryName, Space
 
 if TYPE_CHECKING:

@@ -15,9 +15,8 @@ import torch
 
 from ..._base.arguments import whole_number
 from ...errors import InputError
-from .._arrays import Array, Floats, is_tensor
-from .charts import unchanged
-from .registry import Space
+from .._inputs import Array, Floats, is_tensor
+from .registry import Space, unchanged
 
 # %% ../../../nbs/geometry/spaces/probing.ipynb #1206060c
 def usable_device(device: Any) -> torch.device:
