@@ -45,9 +45,9 @@ export: .venv/.dev
 	$(BIN)/python -m tools.figures
 	$(BIN)/nbdev-clean
 
-# Run one notebook, keep its outputs, and export it: make notebook NB=nbs/fit/solve.ipynb
+# Run one notebook, keep its outputs, and export it: make notebook NB=nbs/fit/plan.ipynb
 notebook: .venv/.dev
-	@test -f "$(NB)" || { echo "Name a notebook, as in: make notebook NB=nbs/fit/solve.ipynb"; exit 1; }
+	@test -f "$(NB)" || { echo "Name a notebook, as in: make notebook NB=nbs/fit/plan.ipynb"; exit 1; }
 	$(BIN)/ruff format --quiet "$(NB)"
 	$(BIN)/nbdev-export
 	$(BIN)/nbdev-test "$(NB)" --save

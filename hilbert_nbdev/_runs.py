@@ -241,7 +241,8 @@ def run_batch(
     journal = Journal(where.output, settings) if where.output else None
     earlier = {json.dumps(job): result for job, result in journal.finished()} if journal else {}
     done = {number: earlier[key] for number, job in enumerate(jobs) if (key := json.dumps(job)) in earlier}
-    waiting, resumed = {number: job for number, job in enumerate(jobs) if number not in done}, len(done)
+    waiting = {number: job for number, job in enumerate(jobs) if number not in done}
+    resumed = len(done)
     if waiting:
         warm_up()
         bar = tqdm(total=len(jobs), initial=resumed, unit=" fits", disable=not where.progress, smoothing=0)

@@ -204,7 +204,8 @@ class _Search:
         self._index = FlatIndex(cloud.geometry, cloud.coords, cloud.scale)
 
     def _to(self, place: Floats, seed: int) -> Floats:
-        distances, pieces = self._index.table(place[None], incoming=True)[0], self._cloud.pieces
+        distances = self._index.table(place[None], incoming=True)[0]
+        pieces = self._cloud.pieces
         return np.asarray(
             distances if pieces is None else np.where(pieces == pieces[seed], distances, np.inf)
         )
@@ -230,14 +231,17 @@ class _Search:
         return seeds
 
     def _assigned(self, centres: Floats, seeds: list[int]) -> Clustering:
-        nearest, distances = np.zeros(len(self._cloud.coords), np.int64), self._to(centres[0], seeds[0])
+        nearest = np.zeros(len(self._cloud.coords), np.int64)
+        distances = self._to(centres[0], seeds[0])
         for cluster in range(1, len(seeds)):
             nearest[(own := self._to(centres[cluster], seeds[cluster])) < distances] = cluster
             distances = np.minimum(distances, own)
         return Clustering(nearest, centres, distances, self._cost(distances), self._cloud.labels)
 
     def run(self, k: int, rounds: int, rng: np.random.Generator) -> Clustering:
-        geometry, coords, seeds = self._cloud.geometry, self._cloud.coords, self._seeds(k, rng)
+        geometry = self._cloud.geometry
+        coords = self._cloud.coords
+        seeds = self._seeds(k, rng)
         best = self._assigned(coords[seeds], seeds)
         rule = (MEANS if self._by_squares else BALLS).get(geometry.name)
         while rule and geometry.kernel is not None and (rounds := rounds - 1) >= 0:
@@ -272,7 +276,8 @@ def _cluster(
     starts: int,
     rounds: int,
 ) -> Clustering:
-    k, rounds = whole_number("k", k, least=1), whole_number("rounds", rounds, least=0)
+    k = whole_number("k", k, least=1)
+    rounds = whole_number("rounds", rounds, least=0)
     rng = np.random.default_rng(whole_number("seed", seed, least=0))
     cloud = _as_cloud(data, distance, zeros)
     kept = _in_large_pieces(cloud, k)
@@ -281,7 +286,8 @@ def _cluster(
     with ONE_BLAS_THREAD:
         runs = (search.run(k, rounds, rng) for _ in range(whole_number("starts", starts, least=1)))
         best = min(runs, key=lambda run: run.cost)
-    assignments, distances = np.full(len(kept), -1), np.full(len(kept), np.inf)
+    assignments = np.full(len(kept), -1)
+    distances = np.full(len(kept), np.inf)
     assignments[kept], distances[kept] = best.assignments, best.distances
     are_shares = cloud.geometry.model == "simplex" and not isinstance(data, Embedding)
     centers = np.exp(log_softmax(best.centers)) if are_shares else best.centers

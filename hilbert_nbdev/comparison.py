@@ -154,7 +154,8 @@ def judged_fits(table: pd.DataFrame, n: int, pairs: float) -> pd.DataFrame:
 
 
 def verdict(table: pd.DataFrame, loss: str, exact: float, n: int = 0, pairs: float = math.inf) -> str:
-    judged, advice = judged_fits(table, n, pairs), f"judge on held-out pairs, with {spelled(holdout=0.1)}"
+    judged = judged_fits(table, n, pairs)
+    advice = f"judge on held-out pairs, with {spelled(holdout=0.1)}"
     if (table.error != "").all():
         return f"Every fit failed. The first: {table.error.iloc[0]}"
     lines = [] if (judged.error != "").all() else [_on_the_scores(judged, loss, exact)]
@@ -442,12 +443,11 @@ def compare(
     'euclidean'
     """
     seeds = seeds if isinstance(seeds, Iterable) else range(whole_number("seeds", seeds, least=1))
-    dims, seeds = _whole_numbers("dims", dims, least=1), _whole_numbers("seeds", seeds, least=0)
-    share, effort, restarts = (
-        checked_share(holdout),
-        positive_number("effort", effort),
-        checked_restarts(restarts),
-    )
+    dims = _whole_numbers("dims", dims, least=1)
+    seeds = _whole_numbers("seeds", seeds, least=0)
+    share = checked_share(holdout)
+    effort = positive_number("effort", effort)
+    restarts = checked_restarts(restarts)
     named = _by_name(geometries, dims[0], objective := None if loss is None else as_loss(loss))
     if products is not None:
         budget = whole_number("products", products, least=2)
@@ -472,10 +472,8 @@ def compare(
     form = as_dataset(data, kind, metric, zeros, weight=weight, directed=directed)._form
     options = options._replace(edge_weights=meaning_of_weights(form.edges, edge_weights))
     stays_here = form.is_mapped and jobs is None and scheduler is None
-    where, objective = (
-        where._replace(processes=1) if stays_here else where,
-        objective or LOSSES[form.default_loss],
-    )
+    where = where._replace(processes=1) if stays_here else where
+    objective = objective or LOSSES[form.default_loss]
     near = checked_near(near, objective, isinstance(solver, PaperRecipe))
     problem = replace(_common(form, objective, options, share, where), near=near)
     for space in spaces:

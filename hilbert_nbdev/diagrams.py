@@ -146,7 +146,8 @@ def plot_voronoi(
     >>> ax = hb.plot_voronoi(np.random.default_rng(0).dirichlet([2, 2, 2], 8))
     """
     is_triangle = one_of("view", view, figures._VIEWS) in ("simplex", "triangle")
-    cells, logs = voronoi_cells(sites, distance), as_numpy(clr(arguments(sites=sites)[0].values))
+    cells = voronoi_cells(sites, distance)
+    logs = as_numpy(clr(arguments(sites=sites)[0].values))
     if is_triangle:
         ax = _triangle_for(sites, ax)
         places, *outlines = (
@@ -154,7 +155,8 @@ def plot_voronoi(
         )
     else:
         ax, (places, *outlines) = figures.normed_plane(ax), map(figures.in_normed_plane, (logs, *cells))
-        middle, half = (places.max(0) + places.min(0)) / 2, np.ptp(places, axis=0).max() / 2 + 1
+        middle = (places.max(0) + places.min(0)) / 2
+        half = np.ptp(places, axis=0).max() / 2 + 1
         ax.set(xlim=(middle[0] - half, middle[0] + half), ylim=(middle[1] - half, middle[1] + half))
     _fill_cells(ax, outlines, places, pale=0.55)
     ax.set_title(_TITLES[distance])
@@ -187,7 +189,8 @@ def plot_hyperbolic_voronoi(
     --------
     >>> ax = hb.plot_hyperbolic_voronoi(np.random.default_rng(0).uniform(-0.6, 0.6, (8, 2)))
     """
-    diagram, places = hyperbolic_voronoi(sites, model), np.asarray(as_numpy(sites), float)
+    diagram = hyperbolic_voronoi(sites, model)
+    places = np.asarray(as_numpy(sites), float)
     klein = places if model == "klein" else 2 * places / (1 + (places**2).sum(1, keepdims=True))
     ax = figures.disc(ax)
     _fill_cells(ax, diagram.cells, places, pale=0.88 if delaunay else 0.55)

@@ -192,7 +192,8 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         rows, seed = self._rows(X, reset=True), self.random_state
         if seed is None or isinstance(seed, np.random.RandomState | np.random.Generator):
             seed = int.from_bytes((seed or np.random.default_rng()).bytes(4))
-        dim, seed = whole_number("n_components", self.n_components, 1), whole_number("random_state", seed, 0)
+        dim = whole_number("n_components", self.n_components, 1)
+        seed = whole_number("random_state", seed, 0)
         dim = checked_dim(as_space(self.geometry, None), dim, default=2)
         self._table = table = None if self.metric == "precomputed" else _table(rows, self.metric, self.zeros)
         if table and is_sampled(table, as_loss(self.loss or "stress"), Options(sampled=self.sampled)):

@@ -182,10 +182,8 @@ class Hierarchy:
         >>> hb.embed_hierarchy([("dog", "mammal"), ("cat", "mammal"), ("mammal", "animal")]).ancestors("dog")
         ['mammal', 'animal']
         """
-        (row,), nests = (
-            queries.paired_rows(self.embedding, label=[label])[0],
-            OBJECTIVES[self.objective].nests,
-        )
+        (row,) = queries.paired_rows(self.embedding, label=[label])[0]
+        nests = OBJECTIVES[self.objective].nests
         distances = queries.paired_distances(self.embedding, np.full(len(self), row), np.arange(len(self)))
         found = np.flatnonzero(violations(distances, self.radii[row], self.radii, nests) <= 0)
         in_order = found[np.argsort((self.radii if nests else distances)[found], kind="stable")]
@@ -382,11 +380,10 @@ def embed_hierarchy(
     >>> fit.is_a(["dog", "bat"], ["animal", "pet"])
     array([ True, False])
     """
-    space, goal = (
-        GEOMETRIES[one_of("geometry", geometry, USUAL)],
-        OBJECTIVES[one_of("objective", objective, OBJECTIVES)],
-    )
-    dim, seed = whole_number("dim", dim, least=1), whole_number("seed", seed, least=0)
+    space = GEOMETRIES[one_of("geometry", geometry, USUAL)]
+    goal = OBJECTIVES[one_of("objective", objective, OBJECTIVES)]
+    dim = whole_number("dim", dim, least=1)
+    seed = whole_number("seed", seed, least=0)
     problem = BallProblem(
         space, dim, goal, seed, positive_number("effort", effort), thread_count(threads), progress
     )

@@ -317,10 +317,8 @@ class Links:
         """
         from hilbert_nbdev._plot.explorer import explore
 
-        graph, color = (
-            None if data is None else Dataset(self._read(data)),
-            self._side_names() if color is None else color,
-        )
+        graph = None if data is None else Dataset(self._read(data))
+        color = self._side_names() if color is None else color
         return explore(self.embedding, path, color, metadata, graph, None, columns, radii_of_links=self.radii)
 
     def save(
@@ -366,7 +364,8 @@ class Links:
         return np.asarray(self.radii[sources] + self.radii[targets] - distances)
 
     def _suggestions(self, rows: Integers, k: int) -> Iterator[list[tuple[Hashable, float]]]:
-        known, sides = self._known("Leaving out the known links"), self._overlaps.sides
+        known = self._known("Leaving out the known links")
+        sides = self._overlaps.sides
         for part in row_slices(len(rows), len(self), 2**20):
             distances = queries.distance_rows(self.embedding, rows[part])
             if self._is_averaged:
@@ -470,7 +469,8 @@ def embed_links(
     >>> hb.embed_links(likes).suggest("cat")[0][0]
     'jam'
     """
-    space, dim = GEOMETRIES[one_of("geometry", geometry, GEOMETRIES)], whole_number("dim", dim, least=1)
+    space = GEOMETRIES[one_of("geometry", geometry, GEOMETRIES)]
+    dim = whole_number("dim", dim, least=1)
     schedule = Schedule(
         whole_number("seed", seed, least=0), positive_number("effort", effort), progress=progress
     )

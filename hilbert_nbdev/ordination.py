@@ -86,10 +86,8 @@ def _named_steps(transform: str | Iterable[str]) -> tuple[str, ...]:
 def _recipe(dataset: Dataset, table: Compositions, choices: Choices, seed: int) -> Recipe:
     metric, zeros = choices.metric, choices.zeros
     if metric is None:
-        metric, zeros = (
-            (table.recipe.metric if table.is_metric_named else "braycurtis"),
-            zeros or table.recipe.zeros,
-        )
+        metric = table.recipe.metric if table.is_metric_named else "braycurtis"
+        zeros = zeros or table.recipe.zeros
     metric = metric_name(Given(None, metric=metric, zeros=zeros, tree=choices.tree))
     tree = None if choices.tree is None else as_tree(choices.tree, needs_root=metric != "weighted_unifrac")
     min_depth = 0 if choices.min_depth is None else whole_number("min_depth", choices.min_depth, least=0)

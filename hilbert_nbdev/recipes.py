@@ -129,7 +129,8 @@ def _settings(problem: Problem, schedule: Schedule, solver: object) -> dict[str,
 
 def _tied_to_checkpoint(problem: Problem, schedule: Schedule, solver: object, form: Form) -> Schedule:
     checkpoint, source = schedule.checkpoint, problem.source
-    settings, sampled = _settings(problem, schedule, solver), source.access != Access.STORED
+    settings = _settings(problem, schedule, solver)
+    sampled = source.access != Access.STORED
     if checkpoint.header.get("version") == 1:
         # Its neighbours, its twins and its sparse counts were worked out a little differently.
         is_changed = (
@@ -266,7 +267,8 @@ def embed(
     >>> round(emb.distance("a", "c"), 2)
     5.0
     """
-    dim, seed = whole_number("dim", dim, least=1), whole_number("seed", seed, least=0)
+    dim = whole_number("dim", dim, least=1)
+    seed = whole_number("seed", seed, least=0)
     threads = None if threads is None else whole_number("threads", threads, least=1)
     options = Options(
         edge_weights or "length",
@@ -279,10 +281,8 @@ def embed(
     ).checked()
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function, not {callback!r}.")
-    space, method = (
-        as_space("hilbert" if geometry is None else geometry, dim, device),
-        Solver(solver, device, threads),
-    )
+    space = as_space("hilbert" if geometry is None else geometry, dim, device)
+    method = Solver(solver, device, threads)
     dim = checked_dim(space, dim, default=10)
     objective = None if loss is None else as_loss(loss)
     method.is_compiled(space, objective or LOSSES["stress"])
@@ -303,7 +303,8 @@ def embed(
         warn(f"The graph's direction is lost in {space.name} geometry; {spelled(geometry='funk')} keeps it.")
     earlier = next((each for each in (init, fixed) if isinstance(each, Embedding)), None)
     if earlier is not None and objective is None and _suits(earlier, form):
-        objective, near = earlier._loss, earlier._origin.near if near is None else near
+        objective = earlier._loss
+        near = earlier._origin.near if near is None else near
         options = options._replace(n_neighbors=n_neighbors or earlier._origin.n_neighbors)
     if earlier is not None:
         _check_weights(earlier, form, options.edge_weights)

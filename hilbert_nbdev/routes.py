@@ -197,7 +197,8 @@ class Routes:
         >>> hb.embed_routes([("a", "b", 2), ("b", "c", 3), ("a", "d", 9)]).nearest("a", ["c", "d"])
         [('c', 5.0)]
         """
-        k, places = whole_number("k", k, least=1), queries.distinct_rows(self._record, among, "among")
+        k = whole_number("k", k, least=1)
+        places = queries.distinct_rows(self._record, among, "among")
         found = self._search.nearest(self._row(source), places, k)
         return [(self.labels[place], distance) for distance, place in found]
 
@@ -373,9 +374,11 @@ def embed_routes(
     >>> routes.distance([(0, 0)], [(9, 4)])
     array([13.])
     """
-    dim, seed = whole_number("dim", dim, least=1), whole_number("seed", seed, least=0)
+    dim = whole_number("dim", dim, least=1)
+    seed = whole_number("seed", seed, least=0)
     schedule = Schedule(seed, positive_number("effort", effort), progress=progress)
-    cores, streets = thread_count(threads), as_streets(graph, weight, directed, edge_weights)
+    cores = thread_count(threads)
+    streets = as_streets(graph, weight, directed, edge_weights)
     size = max(10_000, len(streets.labels)) * (_BYTES_FOR_A_NODE + _BYTES_FOR_A_NUMBER * dim)
     require_memory(size, f"A fit of {len(streets.labels):,} nodes with {dim:,} numbers each")
     search, plan = fit_routes(streets.lengths, dim, schedule, cores)

@@ -67,7 +67,8 @@ def _instance(data: str, instance: int) -> Dataset:
 
 def _fit(options: Record, job: Record) -> Record:
     warm_up(GEOMETRIES[job["geometry"]], LOSSES[job["loss"]])
-    dataset, start = _instance(job["data"], job["instance"]), time.perf_counter()
+    dataset = _instance(job["data"], job["instance"])
+    start = time.perf_counter()
     fit = embed(
         dataset,
         job["geometry"],
@@ -88,7 +89,8 @@ def _search(options: Record, job: Record) -> Record:
     def objective(trial: Any) -> float:
         rate = trial.suggest_float("rate", 1e-3, 1, log=True)
         try:
-            value, error = _fit({"solver": PaperRecipe(rate), "effort": options["effort"]}, job)["value"], ""
+            value = _fit({"solver": PaperRecipe(rate), "effort": options["effort"]}, job)["value"]
+            error = ""
         except DivergenceError as failure:
             value, error = None, f"DivergenceError: {failure}"
         trials.append({"trial": trial.number, "rate": rate, "value": value, "error": error})
@@ -155,7 +157,9 @@ def reproduce(
     {'funk': 60, 'hyperboloid': 60}
     """
     grid = _grid(one_of("part", part, ("main", "fitted-scale", "recipe")), quick)
-    where, start, is_recipe = venue(output, jobs, scheduler, progress), time.perf_counter(), part == "recipe"
+    where = venue(output, jobs, scheduler, progress)
+    start = time.perf_counter()
+    is_recipe = part == "recipe"
     options: Record = {"scale": 1 if part == "main" else None}
     if where.output:
         refuse_someone_elses(_record_beside(where.output), partial(is_json_with, required=_RECORD))

@@ -33,7 +33,8 @@ Lanes: TypeAlias = Any  # in compiled code; a formula also takes arrays and tens
 Singles: TypeAlias = NDArray[np.float32]
 
 _INT = ir.IntType(32)
-_FLOATS, _INTS = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(_INT, WIDTH)
+_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+_INTS = ir.VectorType(_INT, WIDTH)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -75,7 +76,8 @@ def _lanewise(emit: Callable[..., Any]) -> Callable[[Function], Function]:
 
 
 def _builtin(name: str) -> Callable[[Function], Function]:
-    kind, symbol = ir.FunctionType(_FLOATS, [_FLOATS]), f"llvm.{name}.v{WIDTH}f32"
+    kind = ir.FunctionType(_FLOATS, [_FLOATS])
+    symbol = f"llvm.{name}.v{WIDTH}f32"
     return _lanewise(lambda b, x: b.call(cgutils.get_or_insert_function(b.module, kind, symbol), [x]))
 
 # %% ../../nbs/base/lanes.ipynb #07a7d026
@@ -274,7 +276,8 @@ def _four_columns_at_a_time(emit: Callable[..., None]) -> Any:
     )
 
 
-gather, scatter = _four_columns_at_a_time(_emit_gather), _four_columns_at_a_time(_emit_scatter)
+gather = _four_columns_at_a_time(_emit_gather)
+scatter = _four_columns_at_a_time(_emit_scatter)
 
 
 @inlined

@@ -27,7 +27,8 @@ def _quotas(controller: str, *names: str) -> Iterator[list[float]]:
         listed += (_ROOT / "proc/self/cgroup").read_text().splitlines()
     for _, controllers, group in (line.split(":", 2) for line in listed):
         if not controllers or controller in controllers.split(","):  # version 2 has one tree for all
-            tree, own = _ROOT / "sys/fs/cgroup" / (controllers and controller), Path(group.lstrip("/"))
+            tree = _ROOT / "sys/fs/cgroup" / (controllers and controller)
+            own = Path(group.lstrip("/"))
             for folder in (own, *own.parents):
                 with suppress(OSError, ValueError):  # no quota is written as `max`
                     yield [

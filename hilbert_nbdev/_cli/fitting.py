@@ -36,14 +36,14 @@ def info(file: str, **options: Any) -> None:
         return print(dumps(found), flush=True)
     notes = found.pop("notes")
     for name, value in [*found.items(), *(("note", note) for note in notes)]:
-        print(f"{name:21}{('no', 'yes')[value] if isinstance(value, bool) else value}", flush=True)
+        if isinstance(value, bool):
+            value = "yes" if value else "no"
+        print(f"{name:21}{value}", flush=True)
 
 # %% ../../nbs/cli/fitting.ipynb #099f6e65
 def embed(
     file: str, output: str | None = None, raw_labels: bool = False, json: bool = False, **options: Any
 ) -> None:
-    from hilbert_nbdev._result.exports import ENDINGS
-
     if output == "-" and json:
         raise InputError("--json and -o - both write to standard output; give -o a file.")
     check_outputs(
@@ -59,7 +59,8 @@ def embed(
             options[name] = earlier = load_points(options[name])
             inherited = {"geometry": earlier.geometry, "dim": earlier.dim}
             options = inherited | {"edge_weights": earlier._origin.edge_weights} | options
-    keep_data, dataset = options.pop("keep_data", False), read_data(file, options)
+    keep_data = options.pop("keep_data", False)
+    dataset = read_data(file, options)
     check_fit_output(output, dataset, keep_data, raw_labels, options.get("geometry", ""))
     fit = holding(hb.embed(dataset, **options), dataset, keep_data)
 
@@ -93,7 +94,8 @@ def compare(file: str, plot: str | None = None, best: str | None = None, **optio
     options |= {name: _words(options[name]) for name in ("geometries", "dims", "seeds") if name in options}
     if len(options.get("seeds", ())) == 1:
         (options["seeds"],) = options["seeds"]
-    keep_data, dataset = options.pop("keep_data", False), read_data(file, options)
+    keep_data = options.pop("keep_data", False)
+    dataset = read_data(file, options)
     check_fit_output(best, dataset, keep_data)
     result = hb.compare(dataset, **options)
     if result.best is None:
@@ -115,7 +117,7 @@ def reproduce(part: Any = "main", quick: bool = False, plot: str | None = None, 
     if plot and part == "recipe":
         raise InputError("--plot draws loss against dimension, and the recipe is run in only one.")
     if (output := options.pop("output", None)) is None:
-        output = f"study-{part}{'-quick' * quick}.csv"
+        output = f"study-{part}-quick.csv" if quick else f"study-{part}.csv"
         refuse_someone_elses(Path(output), lambda raw: raw.startswith(b"data,instance,loss,geometry,dim,"))
     table = hb.reproduce(part, quick=quick, output=output, **options)
     if (failed := int((table.error != "").sum())) == len(table):

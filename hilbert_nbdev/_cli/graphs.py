@@ -80,6 +80,9 @@ def _answer(
     return {}
 
 # %% ../../nbs/cli/graphs.ipynb #4306e6b4
+_FOR_PAIRS = ("header", "comments", "encoding", "sheet")  # the options that a file of pairs can take
+
+
 def routes(
     file: str,
     pairs: str | None = None,
@@ -100,7 +103,7 @@ def routes(
 
     reading = {"encoding": options.get("encoding")}
     if not reweight and is_saved(file):  # no graph is read, so these are for the pairs
-        reading = {name: options.pop(name, None) for name in ("header", "comments", "encoding", "sheet")}
+        reading = {name: options.pop(name, None) for name in _FOR_PAIRS}
     given: Any = _opened_routes(file, reweight, options) if is_saved(file) else read_graph(file, options)
     asked = read_pairs(pairs, given.labels, reading) if pairs else None
     found = given if is_saved(file) else hb.embed_routes(given, **options)
@@ -151,7 +154,8 @@ def _as_text(fit: "hb.Links") -> str:
         f"{title:24}" + "".join(f"{cell:>13}" for cell in cells)
         for title, *cells in exam_table(fit.embedding)
     ]
-    return "\n".join([as_lines(link_facts(fit.embedding, fit._overlaps)), *[""] * bool(rows), *rows])
+    summary = as_lines(link_facts(fit.embedding, fit._overlaps))
+    return "\n".join([summary, "", *rows]) if rows else summary
 
 
 def _as_object(fit: "hb.Links", asked: Queries | None) -> dict[str, Any]:
@@ -171,15 +175,17 @@ _TABLES = (".csv", ".tsv")
 
 
 def links(file: str, pairs: str | None = None, output: str | None = None, **options: Any) -> None:
-    data, extend, features, plot, words = (
-        options.pop(name, None) for name in ("data", "extend", "features", "plot", "suggest")
-    )
-    as_json, raw_labels, keep_data = (
-        options.pop(name, False) for name in ("json", "raw_labels", "keep_data")
-    )
+    data, extend = options.pop("data", None), options.pop("extend", None)
+    features = options.pop("features", None)
+    plot = options.pop("plot", None)
+    words = options.pop("suggest", None)
+    as_json = options.pop("json", False)
+    raw_labels = options.pop("raw_labels", False)
+    keep_data = options.pop("keep_data", False)
     if "k" in options and words is None:
         raise InputError("-k counts suggestions: add --suggest.")
-    k, has_question = whole_number("k", options.pop("k", 10), least=1), pairs is not None or words is not None
+    k = whole_number("k", options.pop("k", 10), least=1)
+    has_question = pairs is not None or words is not None
     if pairs is not None and words is not None:
         raise InputError("Give either a file of PAIRS to score, or --suggest.")
     if (data or extend) and not is_saved(file):
@@ -199,11 +205,8 @@ def links(file: str, pairs: str | None = None, output: str | None = None, **opti
         fit = _opened_links(file, data, extend, reading, options)
     else:
         fit = hb.embed_links(read_graph(file, dict(reading)), **options)
-    shared = (
-        ("header", "comments", "encoding", "sheet")
-        if inputs == [file, pairs] and is_saved(file)
-        else ("encoding",)
-    )
+    reads_only_pairs = inputs == [file, pairs] and is_saved(file)
+    shared = _FOR_PAIRS if reads_only_pairs else ("encoding",)
 
     def question() -> Queries:
         if pairs is None:
@@ -256,7 +259,7 @@ def _as_lines(fit: "hb.Hierarchy", answers: dict[str, Any]) -> list[str]:
     asked += [
         f"ancestors of {node}: {', '.join(own) or 'none'}" for node, own in answers["ancestors"].items()
     ]
-    return lines + [""] * bool(asked) + asked
+    return [*lines, "", *asked] if asked else lines
 
 
 def hierarchy(
@@ -265,7 +268,8 @@ def hierarchy(
     check_outputs([file], (output, BALL_ENDINGS), (plot, PICTURES))
     if root and not plot:
         raise InputError("--root says what to draw: add --plot FILE.")
-    as_json, raw_labels = options.pop("json", False), options.pop("raw_labels", False)
+    as_json = options.pop("json", False)
+    raw_labels = options.pop("raw_labels", False)
     pairs, nodes = options.pop("is_a", []), options.pop("ancestors", [])
     if keep_data := options.pop("keep_data", False):
         check_keeping(output or "standard output", None)

@@ -40,7 +40,9 @@ def _samples(file: str, options: dict[str, Any]) -> "hb.Dataset":
     "Takes the options for reading and preparing out of `options`."
     is_guessed = "kind" not in options
     are_counts = options.setdefault("kind", "compositions") == "compositions"
-    names = ("transform", "min_depth", "rarefy", "tree", *("metric", "zeros") * are_counts)
+    names = ["transform", "min_depth", "rarefy", "tree"]
+    if are_counts:
+        names += ["metric", "zeros"]
     choices = Choices(**{name: options.pop(name) for name in names if name in options})
     if are_counts:
         options["metric"] = UNMEASURED
@@ -58,7 +60,7 @@ def _samples(file: str, options: dict[str, Any]) -> "hb.Dataset":
         )
     return samples.symmetrized() if symmetrize else samples
 
-
+# %% ../../nbs/cli/ordinate.ipynb #33fa43be
 def _sheet_of_metadata(file: str, metadata: str, options: dict[str, Any]) -> str | None:
     "If one workbook holds both tables, the metadata is on another sheet than the counts."
     sheet: str | None = options.pop("metadata_sheet", None)
@@ -76,7 +78,7 @@ def _sheet_of_metadata(file: str, metadata: str, options: dict[str, Any]) -> str
     options.setdefault("sheet", next(each for each in sheets if each != sheet))
     return sheet
 
-
+# %% ../../nbs/cli/ordinate.ipynb #cb439e53
 def _refuse_idle(options: dict[str, Any]) -> None:
     needs = dict.fromkeys(("groups", "fitted", "variables", "subjects"), "metadata")
     needs |= dict.fromkeys(("pairwise", "tests"), "groups")
@@ -120,7 +122,8 @@ class _Questions:
 
 
 def _questions(table: pd.DataFrame, options: dict[str, Any], writes_variables: bool) -> _Questions:
-    groups, named = options.pop("groups", None), options.pop("variables", None)
+    groups = options.pop("groups", None)
+    named = options.pop("variables", None)
     if groups is not None:
         table[groups] = _as_classes(table[one_of("column", groups, list(table.columns))])
         numbered_groups(table[groups])  # refuses what cannot be tested
@@ -213,14 +216,19 @@ def ordinate(file: str, **options: Any) -> None:
     paths = {name: options.pop(name, None) for name in _OUTPUTS}
     inputs = [file, *(options[name] for name in ("metadata", "tree", "taxonomy") if name in options)]
     check_outputs(inputs, *((paths[name], endings) for name, endings in _OUTPUTS.items()))
-    metadata, taxonomy = options.pop("metadata", None), options.pop("taxonomy", None)
-    as_json, keep_data = options.pop("json", False), options.pop("keep_data", False)
-    pairwise, with_species = options.pop("pairwise", False), bool(taxonomy or paths["species"])
+    metadata = options.pop("metadata", None)
+    taxonomy = options.pop("taxonomy", None)
+    as_json = options.pop("json", False)
+    keep_data = options.pop("keep_data", False)
+    pairwise = options.pop("pairwise", False)
+    with_species = bool(taxonomy or paths["species"])
     look: dict[str, Any] = {name: options.pop(name) for name in ("outline", "labels") if name in options}
     look.update(max_p=options.pop("max_p", 0.05), repeats=options.pop("resample", None))
     permutations = whole_number("permutations", options.pop("permutations", 999), least=0)
-    geometry, dim = options.pop("geometry", "euclidean"), options.pop("dim", 2)
-    sheet, encoding = _sheet_of_metadata(file, metadata or "-", options), options.get("encoding")
+    geometry = options.pop("geometry", "euclidean")
+    dim = options.pop("dim", 2)
+    sheet = _sheet_of_metadata(file, metadata or "-", options)
+    encoding = options.get("encoding")
 
     samples: Any = _samples(file, options)
     check_fit_output(paths["output"], samples, keep_data, geometry=geometry)

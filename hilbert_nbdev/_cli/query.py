@@ -104,18 +104,19 @@ def _row_at(place: int, top: Header, rest: list[Chunk]) -> Row:
 
 def _true_distances(texts: list[str], top: Header, rest: list[Chunk]) -> Floats:
     true = column_of_numbers(texts, math.nan)
-    if len(odd := np.flatnonzero(~(true >= 0))):
-        words = "".join(texts).split("\0")
-        if (bad := next((place for place in odd.tolist() if not is_missing(words[place])), None)) is not None:
-            raise InputError(
-                f"Line {_row_at(bad, top, rest).line} holds {words[bad]!r}, which is no distance."
-            )
+    odd = np.flatnonzero(~(true >= 0)).tolist()
+    words = "".join(texts).split("\0") if odd else []
+    for place in odd:
+        if not is_missing(words[place]):
+            line = _row_at(place, top, rest).line
+            raise InputError(f"Line {line} holds {words[place]!r}, which is no distance.")
     return true
 
 # %% ../../nbs/cli/query.ipynb #632aebc1
 def read_queries(file: Opened, spellings: Spellings) -> Queries:
     top = _header(file.cells, spellings, file.options.header, file.options.weight)
-    rest, width = list(file.cells.rest), len(top.names) or max([2, *(len(row.cells) for row in top.body)])
+    rest = list(file.cells.rest)
+    width = len(top.names) or max([2, *(len(row.cells) for row in top.body)])
     if not top.body and not rest:
         raise InputError("It is empty: there is a header, but no pairs.")
     if short := next((row for row in top.body if len(row.cells) < 2), None):
@@ -137,7 +138,8 @@ def _errors(found: Floats, true: Floats) -> dict[str, Any]:
     if count := np.count_nonzero((np.isinf(found) != np.isinf(true)) & ~np.isnan(true)):
         warn(f"{count:,} pair(s) are infinitely far in just one of file and embedding, and not scored.")
     scored = (true > 0) & np.isfinite(true) & np.isfinite(found)
-    if not len(errors := abs(found[scored] / true[scored] - 1)):
+    errors = abs(found[scored] / true[scored] - 1)
+    if not len(errors):
         return {"scored": 0, "mean_relative_error": None, "p99_relative_error": None}
     mean, worst = float(errors.mean()), float(np.quantile(errors, 0.99))
     summary = f"mean relative error {mean:.2%}, 99th percentile {worst:.2%}, over {len(errors):,} pair(s)"
@@ -148,7 +150,8 @@ def _errors(found: Floats, true: Floats) -> dict[str, Any]:
 def as_cell(text: str, delimiter: str) -> str:
     if text.isalnum():
         return text
-    write_delimited(line := io.StringIO(), [[text]], delimiter)
+    line = io.StringIO()
+    write_delimited(line, [[text]], delimiter)
     return line.getvalue()[:-1]
 
 
@@ -161,7 +164,8 @@ def write_answers(
     raw_labels: bool,
 ) -> None:
     "`answers` has the cells of each column after the source and the target."
-    text, cells = str if raw_labels else _as_text, np.empty(len(labels), object)
+    text = str if raw_labels else _as_text
+    cells = np.empty(len(labels), object)
     for row in np.flatnonzero(np.bincount(np.r_[asked.sources, asked.targets])).tolist():
         cells[row] = as_cell(text(labels[row]), delimiter)
     write_delimited(stream, [["source", "target", *answers]], delimiter)
@@ -208,7 +212,8 @@ def put_answers(outputs: Outputs, output: str | None, write: Callable[[TextIO, s
 
 
 def query(file: str, pairs: str, output: str | None = None, raw_labels: bool = False, **options: Any) -> None:
-    as_json, path = options.pop("json", False), None if output == "-" else output
+    as_json = options.pop("json", False)
+    path = None if output == "-" else output
     if output == "-" and as_json:
         raise InputError("--json and -o - both write to standard output; give -o a file.")
     check_outputs([file, pairs], (path, (".csv", ".tsv")))

@@ -6,11 +6,10 @@
 __all__ = ['neighbors', 'plot', 'cluster', 'transform', 'explore']
 
 # %% ../../nbs/cli/saved.ipynb #ca061e9f
-import json
 from functools import partial
 from json import dumps
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, cast, get_args
+from typing import Any
 
 import hilbert_nbdev as hb
 from .._base.arguments import one_of
@@ -38,15 +37,17 @@ from ..fit._losses.loss import Reads
 
 # %% ../../nbs/cli/saved.ipynb #40a6db5b
 def neighbors(file: str, labels: list[str] | None = None, raw_labels: bool = False, **options: Any) -> None:
-    fit, as_json = load_points(file), options.pop("json", False)
-    found = zip(asked := spelled_labels(fit, labels or []), fit.neighbors(asked, **options), strict=True)
+    fit = load_points(file)
+    as_json = options.pop("json", False)
+    asked = spelled_labels(fit, labels or [])
+    found = zip(asked, fit.neighbors(asked, **options), strict=True)
     if as_json:
         lists = {
             str(label): [{"label": str(other), "distance": distance} for other, distance in own]
             for label, own in found
         }
         with Outputs() as outputs:
-            return outputs.show(json.dumps({"geometry": fit.geometry, "neighbors": lists}))
+            return outputs.show(dumps({"geometry": fit.geometry, "neighbors": lists}))
     text = str if raw_labels else _as_text
     rows = ([text(label), text(other), f"{distance:.6g}"] for label, own in found for other, distance in own)
     with Outputs() as outputs:
@@ -59,15 +60,14 @@ def _column(path: str, name: str | None, encoding: str | None = None, labels: tu
     return read_metadata(path, [name] if name else None, encoding, most=1, labels=labels).iloc[:, 0].dropna()
 
 # %% ../../nbs/cli/saved.ipynb #09ba706f
-_View: TypeAlias = Literal[
-    "plane", "triangle", "normed", "simplex", "shepard", "distortion", "error-by-distance", "history"
-]
+_OF_POINTS = ("plane", "triangle", "normed", "simplex")
+_OF_ERRORS = ("shepard", "distortion", "error-by-distance", "history")
 
 
 def plot(
     file: str,
     output: str,
-    view: _View = "plane",
+    view: Any = "plane",
     data: str | None = None,
     attributes: str | None = None,
     **options: Any,
@@ -75,11 +75,11 @@ def plot(
     from matplotlib.colors import is_color_like
 
     check_outputs([path for path in (file, data, attributes) if path], (output, PICTURES))
-    one_of("view", view, get_args(_View))
+    one_of("view", view, _OF_POINTS + _OF_ERRORS)
     marks = {name: options.pop(name) for name in ("size", "alpha", "palette") if name in options}
     color, labels = options.pop("color", None), options.pop("labels", None)
     fit, encoding = load_points(file), options.get("encoding")
-    if view in get_args(_View)[:4]:
+    if view in _OF_POINTS:
         graph = None if data is None or fit.record["metric"] else read_data(data, options)
         graph = graph if graph is not None and graph.kind == "graph" else None
         color = _column(attributes, color, encoding, fit.labels) if attributes else color
@@ -88,7 +88,7 @@ def plot(
         if isinstance(color, str) and graph is None and not is_color_like(color):
             raise InputError("--color needs a graph as --data, or a table as --attributes.")
         named = [] if labels is None else spelled_labels(fit, labels)
-        draw = partial(fit.plot, labels=named, graph=graph, color=color, view=cast(Any, view), **marks)
+        draw = partial(fit.plot, labels=named, graph=graph, color=color, view=view, **marks)
     elif attributes or color is not None or labels is not None:
         raise InputError(f"Colours and labels apply to the plane and the triangle, not to --view {view}.")
     elif view == "history":
@@ -108,12 +108,13 @@ def cluster(
     found = (hb.k_means if method == "k-means" else hb.k_center)(fit, k, seed=options.get("seed", 0))
     table = found.to_frame().replace(float("inf"), float("nan"))
     as_json = options.get("json")
-    summary = (
-        {"cost": found.cost, "points": as_rows(table.rename(index=str).reset_index())} if as_json else {}
-    )
-
     with Outputs() as outputs:
-        outputs.show(dumps(summary) if as_json else found, aside=output == "-" and not as_json)
+        if as_json:
+            outputs.show(
+                dumps({"cost": found.cost, "points": as_rows(table.rename(index=str).reset_index())})
+            )
+        else:
+            outputs.show(found, aside=output == "-")
         if output != "-" or not as_json:
             outputs.write(output, lambda path: put_frame(table, path, options.get("raw_labels", False)))
         outputs.draw(plot, partial(fit.plot, color=found))
@@ -126,7 +127,8 @@ def transform(
 
     if output == "-" and json:
         raise InputError("--json and the new points would both go to standard output; give -o a file.")
-    data, keep_data = options.pop("data", None), options.pop("keep_data", False)
+    data = options.pop("data", None)
+    keep_data = options.pop("keep_data", False)
     check_outputs([new, data or new], (None if output == "-" else output, ENDINGS))
     fit, effort = load_points(file), options.pop("effort", 1.0)
     if output != "-" and Path(output).expanduser().resolve() == Path(file).expanduser().resolve():
@@ -143,7 +145,8 @@ def transform(
     else:
         reading = {"directed": (kind == "graph" and fit._origin.directed) or None} | options
         given = with_the_fits_weight(fit, lambda weight: read_data(new, {"weight": weight} | reading))
-    larger, is_piped = fit.extended(given, kind=kind, effort=effort), output == "-"
+    larger = fit.extended(given, kind=kind, effort=effort)
+    is_piped = output == "-"
     with Outputs() as outputs:
         outputs.show(dumps(as_object(larger)) if json else as_text(larger), aside=is_piped)
         put_new = partial(put_frame, larger.to_frame()[len(fit) :], raw_labels=raw_labels)
@@ -168,14 +171,17 @@ def explore(
         output = str(Path(file).with_suffix(".html"))
         refuse_someone_elses(Path(output).expanduser(), is_explorer)
     check_outputs([path for path in (file, metadata, data) if path], (output, (".html", ".htm")))
-    saved, color, columns = load_drawable(file), options.pop("color", None), options.pop("columns", None)
+    saved = load_drawable(file)
+    color = options.pop("color", None)
+    columns = options.pop("columns", None)
     reading: dict[str, Any] = {"encoding": options.get("encoding"), "labels": saved.labels}
     table = None if metadata is None else read_metadata(metadata, **reading)
     if columns is not None:  # a comma separates names, unless it is part of one
         whole = () if table is None else table.columns
         columns = [name for word in columns for name in ([word] if word in whole else word.split(","))]
     look = {"color": color, "columns": columns, "metadata": table}
-    is_hierarchy, points = isinstance(saved, hb.Hierarchy), getattr(saved, "embedding", saved)
+    is_hierarchy = isinstance(saved, hb.Hierarchy)
+    points = getattr(saved, "embedding", saved)
     if data is not None:
         if is_hierarchy:
             raise InputError("A hierarchy has its links already. Leave out --data.")

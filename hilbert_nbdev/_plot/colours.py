@@ -49,6 +49,13 @@ def _by_label(values: Column, labels: Labels, what: str) -> Column:
     return values.reset_index(drop=True).reindex(rows).reset_index(drop=True).infer_objects()
 
 
+def _is_plain_colour(color: Any, labels: Labels, attributes: dict[Hashable, dict[Any, Any]]) -> bool:
+    "An attribute called 'red' is no colour, and nor are three numbers for three points."
+    if not isinstance(color, str | tuple) or not is_color_like(color) or _has(attributes, color):
+        return False
+    return isinstance(color, str) or len(color) != len(labels)
+
+
 def colour_values(
     color: Any, labels: Labels, attributes: dict[Hashable, dict[Any, Any]], what: str = "color"
 ) -> "Column | None":
@@ -57,12 +64,7 @@ def colour_values(
         return None
     if hasattr(color, "assignments"):  # a Clustering
         color = color.to_frame().cluster.map(lambda number: None if number < 0 else str(number))
-    if (
-        isinstance(color, str | tuple)
-        and is_color_like(color)
-        and not _has(attributes, color)
-        and (isinstance(color, str) or len(labels) != len(color))
-    ):
+    if _is_plain_colour(color, labels, attributes):
         return pd.Series([to_hex(color, keep_alpha=True)] * len(labels))
     if isinstance(color, str):
         if not attributes:
@@ -108,8 +110,9 @@ class Colouring(NamedTuple):
 
     @property
     def whole_legend(self) -> list[Entry]:
-        has_others = bool(self.legend) and bool((self.entries < 0).any())
-        return self.legend + [Entry("other or none", _GREY, _GREY)] * has_others
+        if self.legend and (self.entries < 0).any():
+            return [*self.legend, Entry("other or none", _GREY, _GREY)]
+        return self.legend
 
 
 def as_texts(values: Column) -> list[str]:
@@ -133,11 +136,8 @@ def _as_numbers(values: Column) -> Floats | None:
     if values.dtype.kind not in "iufM":
         return None
     if values.dtype.kind == "M":
-        return (
-            np.asarray(dates.date2num(values.dt.tz_localize(None)))
-            if values.nunique() > _FEW_VALUES
-            else None
-        )
+        are_many = values.nunique() > _FEW_VALUES
+        return np.asarray(dates.date2num(values.dt.tz_localize(None))) if are_many else None
     numbers = values.to_numpy(float, na_value=np.nan)
     numbers = np.where(np.isfinite(numbers), numbers, np.nan)
     distinct = np.unique(numbers[~np.isnan(numbers)])
@@ -165,10 +165,10 @@ def _date_ticks(low: float, high: float) -> dict[float, str]:
 
 def _by_number(numbers: Floats, palette: Any, are_dates: bool) -> Colouring:
     low, high = float(np.nanmin(numbers)), float(np.nanmax(numbers))
-    is_listed = not isinstance(palette, str | None)
-    colormap = (
-        LinearSegmentedColormap.from_list("", list(palette)) if is_listed else colormaps[palette or "viridis"]
-    )
+    if isinstance(palette, str | None):
+        colormap = colormaps[palette or "viridis"]
+    else:
+        colormap = LinearSegmentedColormap.from_list("", list(palette))
     colormap = colormap.with_extremes(bad=_GREY)
     ticks = _date_ticks(low, high) if are_dates else _round_ticks(low, high, not np.nansum(numbers % 1))
 
@@ -180,9 +180,8 @@ def _by_number(numbers: Floats, palette: Any, are_dates: bool) -> Colouring:
         Entry(f"{ticks[start]} to {ticks[end]}", *map(to_hex, colours([start, end]))) for start, end in ranges
     ]
     entries = np.searchsorted([start for start, _ in ranges[1:]], numbers, "right")
-    return Colouring(
-        colours(numbers), legend, np.where(np.isnan(numbers), -1, entries), Scale(numbers, colormap, ticks)
-    )
+    entries = np.where(np.isnan(numbers), -1, entries)
+    return Colouring(colours(numbers), legend, entries, Scale(numbers, colormap, ticks))
 
 # %% ../../nbs/plot/colours.ipynb #36042225
 def _natural_order(name: str) -> tuple[Any, ...]:
@@ -207,9 +206,9 @@ def _class_colours(palette: Any, classes: list[str]) -> list[Any]:
         return [by_name.get(name, _GREY) for name in classes]
     if isinstance(palette, str):
         scale = colormaps[palette]
-        return list(
-            scale(np.linspace(0, 1, len(classes)) if scale.N > 20 else np.arange(len(classes)) % scale.N)
-        )
+        is_gradient = len(_PALETTE) < scale.N  # a shorter one, such as tab10, is a list of colours
+        places = np.linspace(0, 1, len(classes)) if is_gradient else np.arange(len(classes)) % scale.N
+        return list(scale(places))
     return list(islice(cycle(_PALETTE if palette is None else palette), len(classes)))
 
 
@@ -237,11 +236,9 @@ def colouring(values: Column, palette: Any = None) -> Colouring:
     if palette is None and values.name is None and _are_colours(values):
         return Colouring(to_rgba_array(values.tolist()), [], np.full(len(values), -1))
     numbers = None if isinstance(palette, Mapping) else _as_numbers(values)
-    return (
-        _by_class(values, palette)
-        if numbers is None
-        else _by_number(numbers, palette, values.dtype.kind == "M")
-    )
+    if numbers is None:
+        return _by_class(values, palette)
+    return _by_number(numbers, palette, are_dates=values.dtype.kind == "M")
 
 # %% ../../nbs/plot/colours.ipynb #699fba66
 def _add_legend(ax: Axes, title: str, entries: list[Entry]) -> None:
@@ -261,7 +258,8 @@ def scatter(
     if values is None:
         ax.scatter(x, y, **style)
         return []
-    found, title = colouring(values, palette), "" if values.name is None else str(values.name)
+    found = colouring(values, palette)
+    title = "" if values.name is None else str(values.name)
     if scale := found.scale:
         dots = ax.scatter(x, y, c=scale.numbers, cmap=scale.colormap, plotnonfinite=True, **style)
         ticks = [tick for tick in scale.ticks if dots.norm.vmin <= tick <= dots.norm.vmax]  # type: ignore[operator]
@@ -275,32 +273,41 @@ def scatter(
     return [(entry.first_colour, points[found.entries == line]) for line, entry in enumerate(found.legend)]
 
 # %% ../../nbs/plot/colours.ipynb #0ed6781b
+def _check_palette(palette: Any) -> None:
+    if isinstance(palette, str):
+        if palette not in colormaps:
+            raise InputError(
+                f"palette={palette!r} is no colormap of matplotlib's, such as 'viridis' or 'tab10'."
+            )
+        return
+    colours = palette.values() if isinstance(palette, Mapping) else palette
+    if not len(colours) or not all(map(is_color_like, colours)):
+        raise InputError(f"palette must hold colours, but is {palette!r}.")
+
+
+def _sizes(size: Any, labels: Labels) -> Floats:
+    if size is None:
+        size = np.clip(300 / len(labels) ** 0.5, 0.6, 25)
+    elif not isinstance(size, str) and hasattr(size, "__len__"):
+        given = size if isinstance(size, Mapping | pd.Series) else list(size)
+        size = colour_values(given, labels, {}, "size")
+    sizes = to_floats(size, "size")
+    if not (sizes >= 0).all():
+        raise InputError("size must be a number from 0 up, for all points or for each.")
+    return sizes
+
+
 class Marks(NamedTuple):
     size: Any = None
     alpha: float | None = None
     palette: Any = None
 
     def style(self, labels: Labels) -> dict[str, Any]:
-        if isinstance(palette := self.palette, str):
-            if palette not in colormaps:
-                raise InputError(
-                    f"palette={palette!r} is no colormap of matplotlib's, such as 'viridis' or 'tab10'."
-                )
-        elif palette is not None and not (
-            len(palette)
-            and all(map(is_color_like, palette.values() if isinstance(palette, Mapping) else palette))
-        ):
-            raise InputError(f"palette must hold colours, but is {palette!r}.")
+        if self.palette is not None:
+            _check_palette(self.palette)
         if self.alpha is not None and positive_number("alpha", self.alpha) > 1:
             raise InputError(f"alpha is an opacity from 0 to 1, not {self.alpha}.")
-        size: Any = np.clip(300 / len(labels) ** 0.5, 0.6, 25) if self.size is None else self.size
-        if not isinstance(size, str) and hasattr(size, "__len__"):
-            size = colour_values(
-                size if isinstance(size, Mapping | pd.Series) else list(size), labels, {}, "size"
-            )
-        if not ((size := to_floats(size, "size")) >= 0).all():
-            raise InputError("size must be a number from 0 up, for all points or for each.")
-        return {"s": size, "alpha": self.alpha}
+        return {"s": _sizes(self.size, labels), "alpha": self.alpha}
 
 
 PLAIN = Marks()
@@ -322,8 +329,19 @@ class Label(NamedTuple):
     needed: bool = False
     heading: float = 0.0  # the angle at which it would best stand
 
+# %% ../../nbs/plot/colours.ipynb #c6b0ddac
+_TURNS = np.pi / 4 * np.array([0, 1, -1, 2, -2, 3, -3, 4])
+_GAPS = np.array([4.0, 11, 20])  # in points of type
+_DOT_RADIUS = 2.5
+_COST_OF_HIDING_A_NAME = 1e4  # beside that of hiding as much of a dot
 
-_TURNS, _GAPS = np.pi / 4 * np.array([0, 1, -1, 2, -2, 3, -3, 4]), np.array([4.0, 11, 20])
+
+def _places_around(start: Floats, half: Floats, heading: float, per_point: float) -> Floats:
+    "The centres to try, the nearest first."
+    ways = np.stack([np.cos(heading + _TURNS), np.sin(heading + _TURNS)], 1)
+    to_the_box = ways * per_point * _GAPS[:, None, None]
+    to_its_centre = half * (2 * ways).clip(-1, 1)
+    return np.asarray(start + to_the_box + to_its_centre).reshape(-1, 2)
 
 
 def place_labels(ax: Axes, labels: Iterable[Label], points: Floats, points_give_way: bool = False) -> int:
@@ -331,29 +349,31 @@ def place_labels(ax: Axes, labels: Iterable[Label], points: Floats, points_give_
     figure: Any = ax.get_figure(root=True)
     figure.draw_without_rendering()
     per_point, left_out = figure.dpi / 72, 0
-    centres = ax.transData.transform(points)
-    halves = np.full_like(centres, 2.5 * per_point)  # of the boxes that are taken
+    centres = ax.transData.transform(points)  # of the boxes that are taken: dots first, then names
+    halves = np.full_like(centres, _DOT_RADIUS * per_point)
     for text, point, style, needed, heading in labels:
         drawn = ax.annotate(
             shortened(text), tuple(point), (0, 0), textcoords="offset points", parse_math=False, **style
         )
         drawn.set(ha="center", va="center", in_layout=False, zorder=10)
-        half, start = np.add(drawn.get_window_extent().size, per_point) / 2, ax.transData.transform(point)
-        ways = np.stack([np.cos(heading + _TURNS), np.sin(heading + _TURNS)], 1)
-        tries = (start + ways * per_point * _GAPS[:, None, None] + half * (2 * ways).clip(-1, 1)).reshape(
-            -1, 2
-        )
-        tries = tries.clip(ax.bbox.min + half, ax.bbox.max - half)
+        half = np.add(drawn.get_window_extent().size, per_point) / 2
+        start = ax.transData.transform(point)
+        tries = _places_around(start, half, heading, per_point).clip(ax.bbox.min + half, ax.bbox.max - half)
+
         overlaps = (half + halves - abs(tries[:, None] - centres)).clip(0).prod(-1)
-        on_points, covered = overlaps[:, : len(points)].sum(1), 1e4 * overlaps[:, len(points) :].sum(1)
-        best = (covered + on_points).argmin()
-        if (covered[best] or (on_points[best] and not points_give_way)) and not needed:
+        on_points = overlaps[:, : len(points)].sum(1)
+        on_names = overlaps[:, len(points) :].sum(1)
+        best = (_COST_OF_HIDING_A_NAME * on_names + on_points).argmin()
+        is_free = not on_names[best] and (points_give_way or not on_points[best])
+        if not is_free and not needed:
             drawn.remove()
             left_out += 1
             continue
+
         drawn.xyann = tuple((tries[best] - start) / per_point)
-        if best >= len(_TURNS):
+        if best >= len(_TURNS):  # beyond the nearest ring
             edge = ax.transData.inverted().transform(start.clip(tries[best] - half, tries[best] + half))
             ax.plot(*np.stack([point, edge], 1), color=drawn.get_color(), lw=0.4, scalex=False, scaley=False)
-        centres, halves = np.vstack([centres, tries[best]]), np.vstack([halves, half])
+        centres = np.vstack([centres, tries[best]])
+        halves = np.vstack([halves, half])
     return left_out

@@ -45,7 +45,8 @@ _MARKERS = "osx+^vD*P<X>p"
 def geometry_style(name: str, own: int = 0) -> dict[str, Any]:
     "How to draw a geometry's curve. `own` counts the user's geometries before this one."
     slot = list(GEOMETRIES).index(name) if name in GEOMETRIES else len(GEOMETRIES) + own
-    colour, marker = _CURVE_COLOURS[slot % len(_CURVE_COLOURS)], _MARKERS[slot % len(_MARKERS)]
+    colour = _CURVE_COLOURS[slot % len(_CURVE_COLOURS)]
+    marker = _MARKERS[slot % len(_MARKERS)]
     return {"color": colour, "marker": marker, "markersize": 4.5, "label": name}
 
 # %% ../../nbs/plot/diagnostics.ipynb #dcb9587f
@@ -53,29 +54,29 @@ def plot_comparison(
     table: pd.DataFrame, loss: str, floor: float, ax: Axes | None, remarks: Sequence[str] = ()
 ) -> Axes:
     ax = ax or plt.subplots(figsize=(6.5, 3.8), layout="constrained")[1]
-    held_out, unit, lines = "held_out" in table, 100 if score_format(loss).endswith("%") else 1, []
-    own = 0
+    held_out = "held_out" in table
+    judged_by = "held_out" if held_out else loss
+    in_percent = score_format(loss).endswith("%")
+    lines, own = [], 0
     for name, fits in table.groupby("geometry", sort=False):
         style = geometry_style(str(name), own)
         own += name not in GEOMETRIES
-        by_dim = (unit * fits[[loss, "held_out"][: 1 + held_out]].clip(lower=floor or 1e-30)).groupby(
-            fits.dim
-        )
+        scores = fits.filter([loss, "held_out"]).clip(lower=floor or 1e-30)
+        by_dim = (100 * scores if in_percent else scores).groupby(fits.dim)
         best, worst = by_dim.min(), by_dim.max()
-        ax.fill_between(
-            best.index, best.iloc[:, -1], worst.iloc[:, -1], color=style["color"], alpha=0.2, lw=0
-        )
-        lines += ax.plot(best.iloc[:, -1], **style)
+        ax.fill_between(best.index, best[judged_by], worst[judged_by], color=style["color"], alpha=0.2, lw=0)
+        lines += ax.plot(best[judged_by], **style)
         if held_out:
             ax.plot(best[loss], ":", color=style["color"], linewidth=1)
+
     scale = "linear" if "stress1" in table else "log"  # so that an elbow shows
-    ax.set(xscale=scale, xlabel="dimension", ylabel=score_title(loss) + " (%)" * (unit == 100))
+    ax.set(xscale=scale, xlabel="dimension", ylabel=score_title(loss) + (" (%)" if in_percent else ""))
     ax.set_yscale(scale if table[loss].notna().any() else "linear")
-    ax.set_xticks(dims := table.dim.unique(), dims)
+    ax.set_xticks(table.dim.unique(), table.dim.unique())
     ax.set_xticks([], minor=True)
-    ax.set_title(
-        ", ".join([*["Held-out pairs (solid) and fitted pairs (dotted)"] * held_out, *remarks]), wrap=True
-    )
+    if held_out:
+        remarks = ["Held-out pairs (solid) and fitted pairs (dotted)", *remarks]
+    ax.set_title(", ".join(remarks), wrap=True)
     legend = ax.legend(
         lines, table.geometry.unique(), loc="center left", bbox_to_anchor=(1, 0.5), ncols=1 + len(lines) // 16
     )
@@ -121,10 +122,12 @@ def _pairs(
     nodes = np.array(positions(fit.labels, dataset.labels, "point of the data"))
     source = true_source(fit, dataset)
     if source.access == Access.PAIRS:
-        (place := np.full(source.n, -1))[nodes] = np.arange(len(fit))
+        place = np.full(source.n, -1)
+        place[nodes] = np.arange(len(fit))
         for block in source.blocks():
             ends = np.stack([place[block.rows], place[np.ravel(block.columns)]])  # type: ignore[arg-type]
-            rows, columns = ends[:, (kept := (ends >= 0).all(0))]
+            kept = (ends >= 0).all(0)
+            rows, columns = ends[:, kept]
             fitted = fit._paired.distances(rows, columns)
             yield rows, columns, block.targets[kept], fitted[:, None]
         return
@@ -135,23 +138,32 @@ def _pairs(
         yield rows, None, true, distance_rows(fit, rows)
 
 # %% ../../nbs/plot/diagnostics.ipynb #93c360f1
+_MOST_DOTS, _MOST_PAIRS, _CELLS = 5000, 2_000_000, 70
+
+
+def _count_in_cells(ax: Axes, true: Floats, fitted: Floats) -> None:
+    are_hops = true.max() < _CELLS and not (true % 1).any()  # then each gets a column of its own
+    bins: Any = [np.arange(true.min() - 0.5, true.max() + 1) if are_hops else _CELLS, _CELLS]
+    counts, across, up = np.histogram2d(true, fitted, bins)
+    cells = ax.pcolormesh(across, up, np.ma.masked_equal(counts.T, 0), norm="log", rasterized=True)
+    ax.figure.colorbar(cells, ax=ax, label="pairs")
+    ax.use_sticky_edges = False
+
+
 def plot_shepard(fit: Record, data: Any, ax: Axes | None) -> Axes:
-    most, parts = max(32, 2_000_000 // len(fit)), []
-    for _, columns, true, fitted in _pairs(fit, fitted_data(fit, data, "A Shepard plot"), most):
-        most = most if columns is None else len(fit)
+    most_rows = max(32, _MOST_PAIRS // len(fit))
+    parts, is_sample = [], False
+    for _, columns, true, fitted in _pairs(fit, fitted_data(fit, data, "A Shepard plot"), most_rows):
+        is_sample = columns is None and most_rows < len(fit)
         parts.append(np.stack([true, fitted])[:, np.isfinite(true) & np.isfinite(fitted)])
     true, fitted = np.hstack(parts)
+
     ax = ax or plt.subplots(figsize=(5, 4), layout="constrained")[1]
-    if len(true) <= 5000:
+    if len(true) <= _MOST_DOTS:
         ax.scatter(true, fitted, s=8, alpha=0.4, linewidths=0)
     else:
-        are_hops = true.max() < 70 and not (true % 1).any()
-        bins: Any = [np.arange(true.min() - 0.5, true.max() + 1) if are_hops else 70, 70]
-        counts, across, up = np.histogram2d(true, fitted, bins)
-        cells = ax.pcolormesh(across, up, np.ma.masked_equal(counts.T, 0), norm="log", rasterized=True)
-        ax.figure.colorbar(cells, ax=ax, label="pairs")
-        ax.use_sticky_edges = False
-    title = fit.geometry + f", pairs from {most:,} random sources" * (most < len(fit))
+        _count_in_cells(ax, true, fitted)
+    title = f"{fit.geometry}, pairs from {most_rows:,} random sources" if is_sample else fit.geometry
     if fit._loss.reads == Reads.RANKS:
         order = np.argsort(true)
         steps = np.sort(disparities(dense_ranks(true[order]), fitted[order]))
@@ -173,14 +185,15 @@ def require_distances(fit: Record) -> None:
 
 
 def node_errors(fit: Record, dataset: Dataset) -> Floats:
-    totals = np.zeros((2, len(fit)))
+    sums, counts = np.zeros((2, len(fit)))
     for rows, columns, true, fitted in _pairs(fit, dataset, len(fit) if len(fit) <= MOST_DENSE else 256):
-        counts = (true > 0) & (true < np.inf)
-        errors = abs(np.divide(fitted, true, out=np.ones_like(true), where=counts) - 1)
-        for total, part in zip(totals, (errors, counts), strict=True):
+        is_known = (true > 0) & (true < np.inf)
+        errors = abs(np.divide(fitted, true, out=np.ones_like(true), where=is_known) - 1)
+        for total, part in ((sums, errors), (counts, is_known)):
+            # A pair counts for both of its ends.
             total += part.sum(0) if columns is None else np.bincount(columns, part[:, 0], len(fit))
             total += np.bincount(rows, part.sum(1), len(fit))
-    return np.asarray(totals[0] / np.where(totals[1] > 0, totals[1], np.nan))
+    return np.asarray(sums / np.where(counts > 0, counts, np.nan))
 
 
 def distortion_by_node(fit: Record, data: Any) -> Floats:

@@ -45,7 +45,8 @@ from ..geometry._spaces.registry import unchanged
 # %% ../../nbs/plot/explorer.ipynb #d884d1af
 def nearest_of_all(fit: Record) -> tuple[Integers, Floats]:
     "A row for each point; -1 and inf where it has too few."
-    found, distances = np.full((len(fit), NEAREST), -1), np.full((len(fit), NEAREST), np.inf)
+    found = np.full((len(fit), NEAREST), -1)
+    distances = np.full((len(fit), NEAREST), np.inf)
 
     def search(part: slice) -> None:
         for point, row in enumerate(distance_rows(fit, part), part.start):
@@ -58,30 +59,35 @@ def nearest_of_all(fit: Record) -> tuple[Integers, Floats]:
     return found, distances
 
 # %% ../../nbs/plot/explorer.ipynb #dc791d25
+_SEARCHED = 256
+
+
 def true_distances(fit: Record, dataset: Dataset, found: Integers) -> Floats:
     "From each point to those that were `found` for it; NaN where unknown."
     form: Any = dataset._form
     nodes = np.array(positions(fit.labels, dataset.labels, "point of the data"))
-    if hasattr(form, "metric"):
+    others = nodes[found]
+    if hasattr(form, "metric"):  # a table: measure just those pairs
         rows = form.metric.prepare(form.values)
-        return np.array(
-            [form.metric(rows[[node]], rows[own])[0] for node, own in zip(nodes, nodes[found], strict=True)]
-        )
+        pairs = zip(nodes, others, strict=True)
+        return np.array([form.metric(rows[[node]], rows[own])[0] for node, own in pairs])
+
     source: Any = true_source(fit, dataset)
-    if source.access == Access.PAIRS:
-        places: Any = sparse.csr_array(
-            (np.arange(1, len(source.cells.rows) + 1), source.cells[:2]), (source.n,) * 2
-        )
-        return np.asarray(np.r_[np.nan, source.cells.values][places[nodes[:, None], nodes[found]].toarray()])
-    search, true = source.nearby(256) if form.edges and source.n > MOST_DENSE else None, np.empty(found.shape)
-    for part in row_slices(len(fit), 4096 if search else source.n, 2**22):
-        if search:
-            others, lengths = search(nodes[part])
-            true[part] = np.where(others[:, None] == nodes[found[part], None], lengths[:, None], np.inf).min(
-                2
-            )
-        else:
-            true[part] = np.take_along_axis(source.rows(nodes[part]), nodes[found[part]], 1)
+    if source.access == Access.PAIRS:  # a list: look each pair up, by its number from 1
+        numbers = np.arange(1, len(source.cells.rows) + 1)
+        places: Any = sparse.csr_array((numbers, source.cells[:2]), (source.n, source.n))
+        return np.asarray(np.r_[np.nan, source.cells.values][places[nodes[:, None], others].toarray()])
+
+    true = np.empty(found.shape)
+    if form.edges and source.n > MOST_DENSE:
+        search = source.nearby(_SEARCHED)
+        for part in row_slices(len(fit), _SEARCHED, 2**18):
+            reached, lengths = search(nodes[part])
+            is_that_one = reached[:, None] == others[part, :, None]
+            true[part] = np.where(is_that_one, lengths[:, None], np.inf).min(2)
+    else:
+        for part in row_slices(len(fit), source.n, 2**22):
+            true[part] = np.take_along_axis(source.rows(nodes[part]), others[part], 1)
     return true
 
 # %% ../../nbs/plot/explorer.ipynb #e3a36cad
@@ -101,43 +107,37 @@ def ball_shapes(fit: Record, picture: Picture, radii: Floats) -> Floats:
         ends = frame.points(np.stack([np.cos(turns), np.sin(turns)], -1) @ picture.axes.T)
         lengths = geometry.distance(frame.centre, ends)
         return np.asarray(1 / np.where(lengths > 1e-9, lengths, np.inf)[None])
-    shapes, headings = np.empty((len(fit), count)), np.arctan2(*picture.flat.T[::-1]) * picture.is_disc
+    shapes = np.empty((len(fit), count))
+    headings = np.arctan2(picture.flat[:, 1], picture.flat[:, 0]) if picture.is_disc else np.zeros(len(fit))
     for part in row_slices(len(fit), count, 2**13):
-        angles, centres, radius = (
-            headings[part, None] + turns,
-            fit.coords[part, None],
-            radii[part, None] / fit.scale,
-        )
-        rays, logs = (
-            np.stack([np.cos(angles), np.sin(angles)], -1) @ picture.axes.T,
-            np.full(angles.shape, -3.0),
-        )
+        centres = fit.coords[part, None]
+        radius = radii[part, None] / fit.scale
+        angles = headings[part, None] + turns
+        rays = np.stack([np.cos(angles), np.sin(angles)], -1) @ picture.axes.T
+        logs = np.full(angles.shape, -3.0)  # of each ray's length over the radius
         for step in 4 * 0.5 ** np.arange(10):
             ends = frame.points(frame.flat(centres) + (radius * np.exp(logs)).clip(max=30)[..., None] * rays)
             logs += np.where(geometry.distance(centres, ends) < radius, step, -step)
         shapes[part] = np.exp(logs) / fit.scale
     return shapes
 
-# %% ../../nbs/plot/explorer.ipynb #5bf02162
-MOST_POINTS, MOST_LINKS = 100_000, 50_000
-
 # %% ../../nbs/plot/explorer.ipynb #689abe69
 def _faithfulness(fit: Record, picture: Picture, found: Integers) -> str:
-    whole, sample = picture.frame.flat(fit.coords), np.arange(0, len(fit), 1 + len(fit) // 300)
+    whole = picture.frame.flat(fit.coords)
+    sample = np.arange(0, len(fit), 1 + len(fit) // 300)
     kept = picture.flat.var(0).sum() / (whole.var(0).sum() or 1)
     counts, hits = (found[sample] >= 0).sum(1), 0
     for point, count in zip(sample, counts, strict=True):
         gaps = length(picture.places - picture.places[point])
         hits += (gaps[found[point, :count]] <= np.partition(gaps, count)[count]).sum()
+    share = hits / (counts.sum() or 1)
     return (
-        f"The picture is a projection of {fit.dim} dimensions on the two directions of greatest spread. It "
-        "keeps "
-        f"{kept:.0%} of the variance, and {hits / (counts.sum() or 1):.0%} of each point's nearest "
-        "neighbours. "
+        f"The picture is a projection of {fit.dim} dimensions on the two directions of greatest spread. "
+        f"It keeps {kept:.0%} of the variance, and {share:.0%} of each point's nearest neighbours. "
         "The lists of neighbours use all dimensions."
     )
 
-
+# %% ../../nbs/plot/explorer.ipynb #84881d29
 def _digits(values: Floats) -> Any:
     "To four significant digits, and None for what is not finite."
     finite = np.where(np.isfinite(values), values, 0)
@@ -163,22 +163,17 @@ def _views(fit: Record, picture: Picture) -> dict[str, Any]:
         "logRatios": LOG_RATIOS.tolist(),
     }
 
-
+# %% ../../nbs/plot/explorer.ipynb #aaef7b15
 def _arrows(fit: Record, picture: Picture, variables: Any) -> dict[str, Any]:
     middle = picture.flat.mean(0)
     if variables is None:
         return {"names": [], "places": [middle.tolist()]}
-    directions, frame = (
-        coordinates_in(variables, fit, "variables").dropna(),
-        frame_of(fit._geometry, fit.coords),
-    )
-    steps = frame.flat_direction(directions.to_numpy(float)) * np.sqrt(
-        variables.dropna(subset="x0")[["r2"]].to_numpy(float)
-    )
-    start, *tips = (
-        picture.frame.flat(frame.points(1e-4 * np.vstack([0 * frame.flat(frame.centre), steps])))
-        @ picture.axes
-    )
+    directions = coordinates_in(variables, fit, "variables").dropna()
+    correlations = np.sqrt(variables.dropna(subset="x0")[["r2"]].to_numpy(float))
+    frame = frame_of(fit._geometry, fit.coords)
+    steps = 1e-4 * (frame.flat_direction(directions.to_numpy(float)) * correlations)
+    no_step = 0 * frame.flat(frame.centre)
+    start, *tips = picture.frame.flat(frame.points(np.vstack([no_step, steps]))) @ picture.axes
     ways = np.reshape(tips, (-1, 2)) - start
     ways *= 0.85 * abs(picture.flat - middle).max() / (length(ways).max(initial=0) or 1)
     return {"names": list(map(str, directions.index)), "places": [start.tolist(), *(start + ways).tolist()]}
@@ -234,7 +229,8 @@ def _columns(
     fit: Record, color: Any, named: Any, metadata: Any, dataset: Dataset | None, own: list[Column]
 ) -> tuple[list[Column], list[str]]:
     "The colourings, with `color` first; and the names of those that are the user's."
-    table, attributes = _metadata_columns(fit, metadata), _attribute_columns(fit, dataset)
+    table = _metadata_columns(fit, metadata)
+    attributes = _attribute_columns(fit, dataset)
     offered = _names(table + own + attributes)
 
     def known(name: str) -> str:
@@ -276,9 +272,11 @@ def _for_the_page(column: Column, rows: Integers, outlined_at: Floats | None) ->
     firsts = rows[np.unique(codes, return_index=True)[1]]
     channels = np.rint(255 * found.colours[firsts]).astype(np.uint8)
     legend, hulls = found.whole_legend, []
-    for line, entry in enumerate(found.legend if outlined_at is not None and not found.scale else ()):
-        if len(members := np.flatnonzero(found.entries[rows] == line)):
-            hulls.append((entry.first_colour, members[hull_rows(outlined_at[members])].tolist()))  # type: ignore[index]
+    if outlined_at is not None and not found.scale:
+        for line, entry in enumerate(found.legend):
+            members = np.flatnonzero(found.entries[rows] == line)
+            if len(members):
+                hulls.append((entry.first_colour, members[hull_rows(outlined_at[members])].tolist()))
     return {
         "name": "colour" if column.name is None else str(column.name),
         "codes": codes.tolist(),
@@ -320,6 +318,9 @@ def _neighbourhoods(
     return content | {"radii": _digits(radii), "shapes": _digits(ball_shapes(fit, picture, radii))}
 
 # %% ../../nbs/plot/explorer.ipynb #ccf1838a
+MOST_POINTS, MOST_LINKS = 100_000, 50_000
+
+
 def _sample(fit: Record, rows: Integers) -> Record:
     return replace(
         fit,
@@ -331,7 +332,8 @@ def _sample(fit: Record, rows: Integers) -> Record:
 
 
 def _drawn(count: int, most: int, what: str, remarks: list[str]) -> Integers:
-    remarks += [f"A random {most:,} of the {count:,} {what} are shown."] * (count > most)
+    if count > most:
+        remarks.append(f"A random {most:,} of the {count:,} {what} are shown.")
     return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
@@ -341,10 +343,21 @@ def _links(fit: Record, dataset: Dataset | None) -> Integers:
 
 def _parents(links: Integers, rows: Integers) -> list[list[int]]:
     "For each of the `rows`, its nearest ancestors among them. The links have parents first."
-    places, above = {row: place for place, row in enumerate(rows.tolist())}, defaultdict[int, set[int]](set)
+    places = {row: place for place, row in enumerate(rows.tolist())}
+    above = defaultdict[int, set[int]](set)
     for child, parent in links.tolist():
         above[child] |= {places[parent]} if parent in places else above[parent]
     return [sorted(above[row]) for row in places]
+
+# %% ../../nbs/plot/explorer.ipynb #1aa08738
+def _remarks_on(fit: Record, picture: Picture, lacks_data: bool) -> list[str]:
+    remarks = {
+        f"Radii are shrunk to {picture.squeeze:.0%}, or most points would lie on the rim.": picture.squeeze
+        < 1,
+        "Pieces that are not connected are set apart.": fit._pieces is not None,
+        "It was made without the data, so true distances are unknown.": lacks_data,
+    }
+    return [remark for remark, applies in remarks.items() if applies]
 
 
 def _contents(content: dict[str, Any], columns: list[str]) -> tuple[str, ...]:
@@ -358,7 +371,7 @@ def _contents(content: dict[str, Any], columns: list[str]) -> tuple[str, ...]:
     }
     return tuple(part for part, is_there in parts.items() if is_there)
 
-
+# %% ../../nbs/plot/explorer.ipynb #c87ea0e0
 def explore(
     whole: Record,
     path: str | os.PathLike[str] | None,
@@ -378,11 +391,14 @@ def explore(
         raise InputError("The explorer shows true distances, which similarities do not have. Leave data out.")
     ends = direct_links(whole, nesting) if nesting else _links(whole, dataset)
     own = _own_columns(whole, dataset, ends, nesting)
-    own += [] if radii_of_links is None else [pd.Series(_digits(radii_of_links), name="radius")]
+    if radii_of_links is not None:
+        own.append(pd.Series(_digits(radii_of_links), name="radius"))
     columns, theirs = _columns(whole, color, named, metadata, dataset, own)
+
     remarks: list[str] = []
-    fit = _sample(whole, rows := _drawn(len(whole), MOST_POINTS, "points", remarks))
-    all_ends, ends = ends, rows.searchsorted(ends[np.isin(ends, rows).all(1)])
+    rows = _drawn(len(whole), MOST_POINTS, "points", remarks)
+    fit = _sample(whole, rows)
+    links = rows.searchsorted(ends[np.isin(ends, rows).all(1)])
     picture = Picture(fit)
     has_own_balls = fit.loss == "order" and fit._geometry.symmetric
     own_radii = nesting.radii[rows] if nesting and has_own_balls else None
@@ -391,24 +407,18 @@ def explore(
         "labels": list(map(str, fit.labels)),
         "mostLetters": MOST_LETTERS,
         "isSample": len(fit) < len(whole),
-        "links": ends[_drawn(len(ends), MOST_LINKS, "links", remarks)].T.tolist(),
+        "links": links[_drawn(len(links), MOST_LINKS, "links", remarks)].T.tolist(),
         "colourings": [_for_the_page(column, rows, hulls_at) for column in columns],
         "arrows": _arrows(fit, picture, variables),
     }
-    content |= _neighbourhoods(fit, picture, dataset, own_radii, remarks) | {"formulas": _formulas(content)}
+    content |= _neighbourhoods(fit, picture, dataset, own_radii, remarks)
+    content["formulas"] = _formulas(content)
     if nesting:
-        content["parents"] = _parents(all_ends, rows)
-    remarks += [f"Radii are shrunk to {picture.squeeze:.0%}, or most points would lie on the rim."] * (
-        picture.squeeze < 1
-    )
-    remarks += ["Pieces that are not connected are set apart."] * (fit._pieces is not None)
-    remarks += ["It was made without the data, so true distances are unknown."] * (
-        dataset is None and not nesting
-    )
-    title = ", ".join(
-        [f"{len(whole):,} points in {fit.geometry} geometry, dimension {fit.dim}", *fitted_to(fit)]
-    )
-    html = page(title, remarks, content)
+        content["parents"] = _parents(ends, rows)
+    remarks += _remarks_on(fit, picture, lacks_data=dataset is None and not nesting)
+
+    space = f"{len(whole):,} points in {fit.geometry} geometry, dimension {fit.dim}"
+    html = page(", ".join([space, *fitted_to(fit)]), remarks, content)
     if path is not None:
         write_page(html, path)
     return Explorer(html, _contents(content, theirs))

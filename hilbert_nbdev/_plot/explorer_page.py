@@ -376,7 +376,8 @@ def _figure(n: int, links: int) -> Any:
     def layer(name: str, columns: str) -> Any:
         return models.ColumnDataSource({column: [] for column in columns.split()}, name=name)
 
-    size, faintness = max(2, min(9, 90 / n**0.4)), min(0.6, 10 / (1 + links) ** 0.5)
+    size = max(2, min(9, 90 / n**0.4))
+    faintness = min(0.6, 10 / (1 + links) ** 0.5)
     figure.multi_line("x", "y", source=layer("frame", "x y"), color="#999")
     figure.segment("x", "y", "u", "v", source=layer("links", "x y u v"), color="#777", alpha=faintness)
     figure.patches("x", "y", source=layer("groups", "x y colour"), color="colour", fill_alpha=0.12)

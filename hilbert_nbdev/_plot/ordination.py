@@ -39,8 +39,10 @@ def _ellipse(points: Floats) -> Floats:
     if len(points) < 3:
         return points
     variances, axes = np.linalg.eigh(np.cov(points.T))
-    circle = np.stack([np.cos(turn := np.linspace(0, 2 * np.pi, 90)), np.sin(turn)], 1)
-    return np.asarray(points.mean(0) + circle * np.sqrt(-2 * np.log(0.05) * variances.clip(0)) @ axes.T)
+    turn = np.linspace(0, 2 * np.pi, 90)
+    circle = np.stack([np.cos(turn), np.sin(turn)], 1)
+    half_axes = np.sqrt(-2 * np.log(0.05) * variances.clip(0))
+    return np.asarray(points.mean(0) + circle * half_axes @ axes.T)
 
 
 _OUTLINES = {"hull": _hull, "ellipse": _ellipse}
@@ -50,7 +52,8 @@ def _shade(ax: Axes, corners: Floats, colour: Any, width: float) -> None:
     ax.fill(*corners.T, facecolor=to_rgba(colour, 0.12), edgecolor=colour, linewidth=width, zorder=1)
 
 # %% ../../nbs/plot/ordination.ipynb #886b7de2
-_ARROW, _SPECIES, _MOST_NAMES = "0.15", "#882255", 150
+_ARROW, _SPECIES = "0.15", "#882255"
+_MOST_NAMES, _ALWAYS_NAMED = 150, 40
 
 
 def _arrows(ax: Axes, names: Iterable[Hashable], tips: Floats, reach: float) -> tuple[list[Label], Floats]:
@@ -62,7 +65,7 @@ def _arrows(ax: Axes, names: Iterable[Hashable], tips: Floats, reach: float) -> 
     ax.update_datalim(tips)
     text = {"color": _ARROW, "fontsize": 9, "fontweight": "bold"}
     labels = [
-        Label(name, tip, text, True, np.arctan2(tip[1], tip[0]))
+        Label(name, tip, text, needed=True, heading=np.arctan2(tip[1], tip[0]))
         for name, tip in zip(names, tips, strict=True)
     ]
     return labels, (np.linspace(0, 1, 30)[:, None, None] * tips).reshape(-1, 2)
@@ -110,7 +113,8 @@ _NAMES |= {"l1": "L1", "linf": "L-infinity", "hyperboloid": "Hyperbolic"}
 
 
 def _title(fit: Record) -> str:
-    space, metric = _NAMES.get(fit.geometry, fit.geometry.capitalize()), str(fit.record["metric"] or "")
+    space = _NAMES.get(fit.geometry, fit.geometry.capitalize())
+    metric = str(fit.record["metric"] or "")
     data = f" of {_NAMES.get(metric, metric.capitalize())}" if metric else ""
     data += "".join(f", {step}" for step in transformations(fit))
     if not fit.scores:  # a factor of a product
@@ -131,39 +135,42 @@ def plot_ordination(
     labels: bool | Iterable[Hashable],
     axes: Any,
 ) -> Axes:
-    space, values = frame_of(fit._geometry, fit.coords), _groups(fit, groups)
-    view, around = (
-        _view(flat := space.flat(fit.coords), axes),
-        outline and one_of("outline", outline, _OUTLINES),
-    )
+    space = frame_of(fit._geometry, fit.coords)
+    flat = space.flat(fit.coords)
+    values = _groups(fit, groups)
+    view = _view(flat, axes)
+    around = _OUTLINES[one_of("outline", outline, _OUTLINES)] if outline else None
     given = {"variables": variables, "species": species, "resampled": resampled}
     given = {name: table for name, table in given.items() if table is not None}
     tables = {name: coordinates_in(table, fit, name).dropna() for name, table in given.items()}
-    sites, named = flat @ view, [(label, row_of(fit, label)) for label in named_points(fit, labels)]
+    named = [(label, row_of(fit, label)) for label in named_points(fit, labels)]
 
     def on_page(table: pd.DataFrame) -> Floats:
         return space.flat(table.to_numpy(float)) @ view
 
     ax = ax or plt.subplots(figsize=(6.5, 5.5), layout="constrained")[1]
-    size, names, taken = np.clip(250 / len(fit) ** 0.5, 2, 36), list[Label](), [sites]
+    sites = flat @ view
+    size = np.clip(250 / len(fit) ** 0.5, 2, 36)
     for colour, members in scatter(ax, sites, values, s=size, lw=0, zorder=3):
         if around:
-            _shade(ax, _OUTLINES[around](members), colour, 0.9)
-    for _, places in tables["resampled"].groupby(level=0, sort=False) if resampled is not None else ():
-        _shade(ax, _ellipse(on_page(places)), "0.45", 0.4)
+            _shade(ax, around(members), colour, 0.9)
+    if resampled is not None:
+        for _, places in tables["resampled"].groupby(level=0, sort=False):
+            _shade(ax, _ellipse(on_page(places)), "0.45", 0.4)
+
+    names, taken = list[Label](), [sites]
     if variables is not None:
-        directions, fitted = tables["variables"], variables.dropna(subset="x0")
-        tips = (
-            space.flat_direction(directions.to_numpy(float)) @ view * np.sqrt(fitted[["r2"]].to_numpy(float))
-        )
-        names, shafts = _arrows(ax, directions.index, tips, 0.85 * abs(sites).max())
+        directions = space.flat_direction(tables["variables"].to_numpy(float)) @ view
+        correlations = np.sqrt(variables.dropna(subset="x0")[["r2"]].to_numpy(float))
+        reach = 0.85 * abs(sites).max()
+        names, shafts = _arrows(ax, tables["variables"].index, directions * correlations, reach)
         taken.append(shafts)
-    names += [
-        Label(label, sites[row], {"fontsize": 8}, len(named) <= 40) for label, row in named[:_MOST_NAMES]
-    ]
+    are_few = len(named) <= _ALWAYS_NAMED
+    names += [Label(label, sites[row], {"fontsize": 8}, are_few) for label, row in named[:_MOST_NAMES]]
     if species is not None:
         taken.append(on_page(tables["species"]))
         names += _species(ax, _species_names(species.dropna(subset="x0")), taken[-1])
+
     axis = method_of(fit) if fit._loss.reads == Reads.RANKS else "axis "
     ax.set(xlabel=f"{axis}{axes[0]}", ylabel=f"{axis}{axes[1]}", xmargin=0.1, ymargin=0.1)
     ax.set_aspect("equal", adjustable="datalim")

@@ -33,71 +33,54 @@ from ..fit._hierarchy import closure_of, violations
 from ..fit._losses.softmax import OBJECTIVES
 from ..geometry._inputs import Floats, Integers, length, log_softmax
 
-# %% ../../nbs/plot/points.ipynb #ea01bfea
-_MOST_EDGES, _MOST_LABELS = 20_000, 300
-
-
-def _geodesics(fit: Record, ends: Integers) -> Floats:
-    "Points along the shortest line between each two points of a hyperboloid or a sphere."
-    a, b, share = fit.coords[ends[:, :1]], fit.coords[ends[:, 1:]], np.linspace(0, 1, 24)[:, None]
-    span, sine = (
-        fit._geometry.distance(a, b)[..., None].clip(1e-9),
-        np.sin if fit.geometry == "sphere" else np.sinh,
-    )
-    return np.asarray((sine((1 - share) * span) * a + sine(share * span) * b) / sine(span))
-
-
-def _some(count: int, most: int, what: str, remarks: list[str]) -> Any:
-    if count <= most:
-        return np.arange(count)
-    remarks.append(f"{most:,} of {count:,} {what}")
-    return np.random.default_rng(0).choice(count, most, replace=False)
-
-
+# %% ../../nbs/plot/points.ipynb #4c02b8d4
 def graph_of(embedding: Record, graph: Any) -> tuple[Integers, dict[Hashable, dict[Any, Any]], bool]:
     "The ends of the edges between embedded nodes, as rows; those nodes' attributes; whether it is directed."
     if graph is None:
         return np.empty((0, 2), np.int64), {}, False
     edges: Any = as_dataset(graph, "graph", None, None)._form.edges
+    nodes = positions(embedding.labels, edges.labels, "node of the graph")
     rows = np.full(len(edges.labels), -1)
-    rows[nodes := positions(embedding.labels, edges.labels, "node of the graph")] = np.arange(len(embedding))
+    rows[nodes] = np.arange(len(embedding))
+
     links = np.c_[edges.sources, edges.targets][edges.sources != edges.targets]
     links = links if edges.directed else np.sort(links)
-    links = links[
-        np.sort(np.unique(links @ [len(rows), 1], return_index=True)[1])
-    ]  # a repeated line is one link
-    ends, degrees = rows[links], np.bincount(links.ravel(), minlength=len(rows)).tolist()
+    _, first_mentions = np.unique(links @ [len(rows), 1], return_index=True)
+    links = links[np.sort(first_mentions)]
+
+    degrees = np.bincount(links.ravel(), minlength=len(rows)).tolist()
     own = ({"degree": degrees[node]} | (edges.attributes[node] if edges.attributes else {}) for node in nodes)
+    ends = rows[links]
     return ends[(ends >= 0).all(1)], dict(zip(embedding.labels, own, strict=True)), edges.directed
 
-# %% ../../nbs/plot/points.ipynb #b49acc5f
+# %% ../../nbs/plot/points.ipynb #950be897
+def _geodesics(fit: Record, ends: Integers) -> Floats:
+    "Points along the shortest line between each two points of a hyperboloid or a sphere."
+    a, b = fit.coords[ends[:, :1]], fit.coords[ends[:, 1:]]
+    share = np.linspace(0, 1, 24)[:, None]
+    span = fit._geometry.distance(a, b)[..., None].clip(1e-9)
+    sine = np.sin if fit.geometry == "sphere" else np.sinh
+    return np.asarray((sine((1 - share) * span) * a + sine(share * span) * b) / sine(span))
+
+# %% ../../nbs/plot/points.ipynb #a6759e4a
+def _draw_arrowheads(ax: Axes, lines: Floats, inches: float, style: dict[str, Any]) -> None:
+    piece = (lines.shape[1] - 1) * 2 // 3  # an arc has many, and a straight line one
+    step = lines[:, piece + 1] - lines[:, piece]
+    places = lines[:, piece] + 0.65 * step
+    directions = step / length(step)[:, None].clip(1e-300)
+    shape: dict[str, Any] = {"units": "inches", "scale": 1 / inches, "width": inches / 5, "headwidth": 4}
+    ax.quiver(*places.T, *directions.T, angles="xy", pivot="mid", **shape, **style)
+
+
 def _draw_edges(ax: Axes, lines: Floats, is_directed: bool, is_large: bool) -> None:
-    alpha, width = (
-        np.clip(9 / (len(lines) + 1) ** 0.5, 0.1, 0.6),
-        np.clip(20 / (len(lines) + 1) ** 0.5, 0.35, 0.7),
-    )
+    crowding = (len(lines) + 1) ** 0.5
+    alpha = np.clip(9 / crowding, 0.1, 0.6)
+    width = np.clip(20 / crowding, 0.35, 0.7)
     style: dict[str, Any] = {"color": "0.45", "alpha": alpha, "zorder": 1, "rasterized": is_large}
     ax.add_collection(LineCollection(list(lines), linewidths=width, **style))
-    if is_directed and len(lines := lines[(lines[:, 0] != lines[:, -1]).any(1)]):
-        start, way = lines[:, (at := (lines.shape[1] - 1) * 2 // 3)], lines[:, at + 1] - lines[:, at]
-        (x, y), (u, v), head = (
-            (start + 0.65 * way).T,
-            (way / length(way)[:, None].clip(1e-300)).T,
-            9 * width / 72,
-        )
-        ax.quiver(
-            x,
-            y,
-            u,
-            v,
-            angles="xy",
-            pivot="mid",
-            units="inches",
-            scale=1 / head,
-            width=head / 5,
-            headwidth=4,
-            **style,
-        )
+    have_length = (lines[:, 0] != lines[:, -1]).any(1)
+    if is_directed and have_length.any():
+        _draw_arrowheads(ax, lines[have_length], 9 * width / 72, style)
 
 # %% ../../nbs/plot/points.ipynb #9ab3e741
 _AXIS_NAMES = {"plain": "coordinate", "simplex": "log-ratio", "hyperboloid": "Poincaré coordinate"}
@@ -110,35 +93,57 @@ def _in_a_triangle(embedding: Record, picture: Picture, ax: Axes, remarks: list[
             f"Only hilbert, funk and aitchison points lie in a triangle, not {embedding.geometry} ones."
         )
     places, factor = off_the_sides(picture.places)
-    are_its_shares = embedding.dim == 2 and places is picture.places
+    was_moved = places is not picture.places
+    are_its_shares = embedding.dim == 2 and not was_moved
     triangle(ax, ("part 1", "part 2", "part 3") if are_its_shares else ("", "", ""))
-    remarks += ["pieces may overlap"] * (embedding._pieces is not None)
-    remarks += [f"centred, distances at {100 * factor:.3g}%"] * (places is not picture.places)
+    if embedding._pieces is not None:
+        remarks.append("pieces may overlap")
+    if was_moved:
+        remarks.append(f"centred, distances at {100 * factor:.3g}%")
     return in_triangle(as_shares(places))
 
 
 def _in_the_plane(embedding: Record, picture: Picture, ax: Axes, remarks: list[str]) -> Layout:
     layout = set_apart(picture.places, pieces_of(embedding), picture.has_rim)
-    remarks += [f"{len(layout.shifts)} pieces set apart"] * (len(layout.shifts) > 1)
-    remarks += ["the middle of the disc"] * (picture.is_disc and not picture.has_rim)
-    remarks += [f"radii shrunk to {picture.squeeze:.0%}"] * (picture.squeeze < 1)
+    if len(layout.shifts) > 1:
+        remarks.append(f"{len(layout.shifts)} pieces set apart")
+    if picture.is_disc and not picture.has_rim:
+        remarks.append("the middle of the disc")
+    if picture.squeeze < 1:
+        remarks.append(f"radii shrunk to {picture.squeeze:.0%}")
     if layout.outlines:
-        ax.add_collection(
-            LineCollection(layout.outlines, colors="0.2" if picture.has_rim else "0.8", linewidths=0.8)
-        )
+        shade = "0.2" if picture.has_rim else "0.8"
+        ax.add_collection(LineCollection(layout.outlines, colors=shade, linewidths=0.8))
     name = "principal direction" if embedding.dim > 2 else _AXIS_NAMES[embedding._geometry.model]
     ax.set(xlabel=f"{name} 1", ylabel=f"{name} 2")
     ax.set_aspect("equal", adjustable="datalim")
     return layout
 
-# %% ../../nbs/plot/points.ipynb #3606591f
+# %% ../../nbs/plot/points.ipynb #43fe103e
+_MOST_EDGES, _MOST_LABELS, _ALWAYS_NAMED = 20_000, 300, 12
+_MOST_AVOIDED = 2000  # points that the names try not to cover
 _NAME = {"fontsize": 8, "path_effects": [withStroke(linewidth=2, foreground="white")]}
+
+
+def _some(count: int, most: int) -> Integers:
+    return np.arange(count) if count <= most else np.random.default_rng(0).choice(count, most, replace=False)
 
 
 def named_points(embedding: Record, labels: bool | Iterable[Hashable] | None) -> list[Hashable]:
     if labels is None or isinstance(labels, bool):
         return list(embedding.labels) if labels else []
     return [labels] if isinstance(labels, str) else list(labels)
+
+
+def _draw_names(ax: Axes, named: list[tuple[Hashable, int]], points: Floats) -> int:
+    "Returns how many found room."
+    tried = [named[each] for each in _some(len(named), _MOST_LABELS)]
+    names = [Label(label, points[row], _NAME, needed=len(named) <= _ALWAYS_NAMED) for label, row in tried]
+    avoided = points[:: 1 + len(points) // _MOST_AVOIDED]
+    return len(names) - place_labels(ax, names, avoided, points_give_way=True)
+
+# %% ../../nbs/plot/points.ipynb #32413179
+_MOST_AS_VECTORS = 5000  # more would make a PDF slow to open
 
 
 def plot_points(
@@ -152,50 +157,40 @@ def plot_points(
     marks: Marks = PLAIN,
 ) -> Axes:
     ends, attributes, is_directed = graph_of(embedding, graph)
+    is_directed = is_directed or type(edges).__name__.startswith("Out")  # networkx's views of a DiGraph
     listed = [(row_of(embedding, a), row_of(embedding, b)) for a, b, *_ in edges]
     ends = np.vstack([ends, np.array(listed, np.int64).reshape(-1, 2)])
     named = [(label, row_of(embedding, label)) for label in named_points(embedding, labels)]
-    values, style = colour_values(color, embedding.labels, attributes), marks.style(embedding.labels)
+    values = colour_values(color, embedding.labels, attributes)
+    style = marks.style(embedding.labels)
+    is_triangle = one_of("view", view, _VIEWS) in ("triangle", "simplex")
+
+    remarks = [embedding.geometry, f"dimension {embedding.dim}", *fitted_to(embedding)]
+    if embedding.dim > 2:
+        remarks.append("projected")
+    if len(ends) > _MOST_EDGES:
+        remarks.append(f"{_MOST_EDGES:,} of {len(ends):,} edges")
+        ends = ends[_some(len(ends), _MOST_EDGES)]
 
     ax = ax or plt.subplots(figsize=(6, 6), layout="constrained")[1]
-    remarks, picture = (
-        fitted_to(embedding) + ["projected"] * (embedding.dim > 2),
-        Picture(embedding),
-    )
-    ends, pieces = ends[_some(len(ends), _MOST_EDGES, "edges", remarks)], pieces_of(embedding)
-    if one_of("view", view, _VIEWS) in ("triangle", "simplex"):
+    picture, pieces = Picture(embedding), pieces_of(embedding)
+    if is_triangle:
         points = _in_a_triangle(embedding, picture, ax, remarks)
         lines = points[ends]
     else:
         layout = _in_the_plane(embedding, picture, ax, remarks)
         points = layout.moved(picture.places, pieces)
-        is_curved = embedding._geometry.model in ("hyperboloid", "sphere")
-        lines = (
-            layout.moved(picture.of(_geodesics(embedding, ends)), pieces[ends[:, :1]])
-            if is_curved
-            else points[ends]
-        )
-    is_directed = is_directed or type(edges).__name__.startswith("Out")  # networkx's views of a DiGraph
-    is_large = len(points) > 5000
+        lines = points[ends]
+        if embedding._geometry.model in ("hyperboloid", "sphere"):
+            lines = layout.moved(picture.of(_geodesics(embedding, ends)), pieces[ends[:, :1]])
+    is_large = len(points) > _MOST_AS_VECTORS
     _draw_edges(ax, lines, is_directed, is_large)
     scatter(ax, points, values, marks.palette, lw=0, zorder=2, rasterized=is_large, **style)
 
-    def entitle() -> None:
-        ax.set_title(
-            ", ".join([embedding.geometry, f"dimension {embedding.dim}", *remarks]),
-            parse_math=False,
-            wrap=True,
-        )
-
-    entitle()
-    chosen = [named[each] for each in _some(len(named), _MOST_LABELS, "labels", [])]
-    names = [Label(label, points[row], _NAME, len(named) <= 12) for label, row in chosen]
-    if names and (
-        shown := len(names)
-        - place_labels(ax, names, points[:: 1 + len(points) // 2000], points_give_way=True)
-    ) < len(named):
-        remarks.append(f"{shown:,} of {len(named):,} labels")
-        entitle()
+    title = ax.set_title(", ".join(remarks), parse_math=False, wrap=True)
+    shown = _draw_names(ax, named, points) if named else 0
+    if shown < len(named):
+        title.set_text(f"{title.get_text()}, {shown:,} of {len(named):,} labels")
     return ax
 
 # %% ../../nbs/plot/points.ipynb #8c5d72c7
@@ -205,14 +200,16 @@ _RAYS = np.c_[np.cos(_TURN), np.sin(_TURN)]
 
 def _outlines(fit: Record, radii: Floats) -> Floats:
     "The shape is (nodes, rays, 2)."
-    geometry, centres, sizes = fit._geometry, Picture(fit, is_exact=True).places, radii / fit.scale
+    geometry = fit._geometry
+    centres = Picture(fit, is_exact=True).places
+    sizes = radii / fit.scale
     if geometry.model == "hyperboloid":
         heading = np.arctan2(centres[:, 1], centres[:, 0])
-        inner, outer = (np.tanh((np.arccosh(fit.coords[:, 0]) + sign * sizes) / 2) for sign in (-1, 1))
-        centres, sizes = (
-            np.c_[np.cos(heading), np.sin(heading)] * ((inner + outer) / 2)[:, None],
-            (outer - inner) / 2,
-        )
+        from_origin = np.arccosh(fit.coords[:, 0])
+        inner = np.tanh((from_origin - sizes) / 2)
+        outer = np.tanh((from_origin + sizes) / 2)
+        centres = np.c_[np.cos(heading), np.sin(heading)] * ((inner + outer) / 2)[:, None]
+        sizes = (outer - inner) / 2
         return np.asarray(centres[:, None] + sizes[:, None, None] * _RAYS)
     rays = _RAYS @ in_normed_plane(np.eye(3)).T if geometry.model == "simplex" else _RAYS
     if geometry.symmetric:
@@ -242,7 +239,7 @@ def direct_links(fit: Record, nesting: Nesting) -> Integers:
     return closure_of(from_pairs(pairs, range(len(fit)))).links if pairs else np.empty((0, 2), np.int64)
 
 # %% ../../nbs/plot/points.ipynb #d666338c
-_MOST_BALLS, _MOST_NAMES = 5000, 40
+_MOST_BRANCHES, _LARGEST_SHARE = 6, 0.4
 
 
 def _below(root: int, links: Integers) -> Integers:
@@ -263,13 +260,16 @@ def _descendant_counts(links: Integers, n: int) -> Integers:
 
 def branches_of(links: Integers, n: int) -> tuple[Integers, Integers]:
     "Each node's branch, or -1; and its number of descendants."
-    sizes, branches = 1 + _descendant_counts(links, n), np.full(n, -1)
+    sizes = 1 + _descendant_counts(links, n)
     heads = np.setdiff1d(links[:, 1], links[:, 0]).tolist()
-    while 0 < len(heads) < 6 and sizes[largest := max(heads, key=sizes.__getitem__)] > 0.4 * max(
-        sizes[heads].sum(), 5
-    ):
-        heads = list({*heads, *links[links[:, 1] == largest, 0].tolist()} - {largest})
-    heads = sorted(heads, key=lambda head: -sizes[head])[:6]
+    while 0 < len(heads) < _MOST_BRANCHES:
+        largest = max(heads, key=sizes.__getitem__)
+        if sizes[largest] <= max(_LARGEST_SHARE * sizes[heads].sum(), 2):
+            break
+        children = links[links[:, 1] == largest, 0].tolist()
+        heads = list({*heads, *children} - {largest})
+    heads = sorted(heads, key=lambda head: -sizes[head])[:_MOST_BRANCHES]
+    branches = np.full(n, -1)
     branches[heads] = range(len(heads))
     for child, parent in links.tolist():
         branches[child] = max(branches[child], branches[parent])
@@ -283,25 +283,19 @@ def _part(fit: Record, nesting: Nesting, root: Hashable | None) -> tuple[Record,
         return fit, nesting.radii, links
     rows = _below(int(paired_rows(fit, root=[root])[0][0]), links)
     links = np.searchsorted(rows, links[np.isin(links[:, 1], rows)])
-    return (
-        replace(fit, coords=fit.coords[rows], labels=tuple(fit.labels[row] for row in rows)),
-        nesting.radii[rows],
-        links,
-    )
+    centres = replace(fit, coords=fit.coords[rows], labels=tuple(fit.labels[row] for row in rows))
+    return centres, nesting.radii[rows], links
 
-# %% ../../nbs/plot/points.ipynb #d78eed5a
+# %% ../../nbs/plot/points.ipynb #b6366ddb
+_MOST_BALLS, _NAMED_BY_DEFAULT, _MOST_NAMED_BALLS = 5000, 40, 500
+_FAINT = np.array([1, 1, 1, 0.07])
+_DARKER = np.array([0.75, 0.75, 0.75, 1])
+
+
 def _draw_balls(ax: Axes, fit: Record, outlines: Floats, colours: Floats, rows: Integers) -> None:
-    faces = colours[rows] * [1, 1, 1, 0.07]
-    width, is_large = np.clip(12 / len(rows) ** 0.5, 0.25, 1), len(rows) > 2000
-    ax.add_collection(
-        PolyCollection(
-            list(outlines[rows]),
-            facecolors=faces,
-            edgecolors=colours[rows],
-            linewidths=width,
-            rasterized=is_large,
-        )
-    )
+    balls = PolyCollection(list(outlines[rows]), facecolors=colours[rows] * _FAINT, edgecolors=colours[rows])
+    balls.set(linewidth=np.clip(12 / len(rows) ** 0.5, 0.25, 1), rasterized=len(rows) > 2000)
+    ax.add_collection(balls)
     ax.autoscale_view()
     ax.set_aspect("equal", adjustable="datalim")
     ax.set_axis_off()
@@ -318,27 +312,27 @@ def plot_nested(
 ) -> Axes:
     fit, radii, links = _part(fit, nesting, root)
     branches, sizes = branches_of(links, len(fit))
-    by_size, colours = np.argsort(-sizes, kind="stable"), to_rgba_array([*_COLOURS[:6], "0.35"])[branches]
-    named = by_size[:_MOST_NAMES] if labels is None else paired_rows(fit, labels=named_points(fit, labels))[0]
+    by_size = np.argsort(-sizes, kind="stable")
+    colours = to_rgba_array([*_COLOURS[:_MOST_BRANCHES], "0.35"])[branches]
+    if labels is None:
+        named = by_size[:_NAMED_BY_DEFAULT]
+    else:
+        named = paired_rows(fit, labels=named_points(fit, labels))[0][:_MOST_NAMED_BALLS]
+
     ax = ax or plt.subplots(figsize=(6.5, 6.5), layout="constrained")[1]
     if fit.dim == 2 and OBJECTIVES[fit.loss].nests:
-        _draw_balls(ax, fit, outlines := _outlines(fit, radii), colours, by_size[:_MOST_BALLS])
+        outlines = _outlines(fit, radii)
+        _draw_balls(ax, fit, outlines, colours, by_size[:_MOST_BALLS])
         places = outlines[:, len(_RAYS) // 4]  # the top of each
     else:
-        plot_points(fit, ax, [(fit.labels[a], fit.labels[b]) for a, b in links], False)
+        plot_points(fit, ax, [(fit.labels[a], fit.labels[b]) for a, b in links], labels=False)
         ax.collections[-1].set_facecolor(colours.tolist())
         places = Picture(fit).places
-    styles = (
-        {
-            "color": colours[row] * [0.75, 0.75, 0.75, 1],
-            "fontsize": 8,
-            "fontweight": "bold" if sizes[row] else "normal",
-        }
-        for row in named
-    )
-    texts = (
-        Label(fit.labels[row], places[row], style, labels is not None, np.pi / 2)
-        for row, style in zip(named[:500], styles, strict=False)
-    )
-    place_labels(ax, texts, places[named[:500]])
+
+    def name_of(row: int) -> Label:
+        weight = "bold" if sizes[row] else "normal"
+        style = {"color": colours[row] * _DARKER, "fontsize": 8, "fontweight": weight}
+        return Label(fit.labels[row], places[row], style, needed=labels is not None, heading=np.pi / 2)
+
+    place_labels(ax, map(name_of, named), places[named])
     return ax

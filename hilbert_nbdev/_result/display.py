@@ -51,9 +51,11 @@ def fitted_to(fit: Record) -> list[str]:
 def _data(fit: Record) -> str:
     record: Any = fit.record
     parts = [f"directed {record['kind']}" if record["directed"] else record["kind"]]
-    parts += [f"by {record['metric']} distance"] * bool(record["metric"])
+    if record["metric"]:
+        parts.append(f"by {record['metric']} distance")
     parts += transformations(fit)
-    parts += [f"zeros by {record['zeros']}"] * bool(record["zeros"])
+    if record["zeros"]:
+        parts.append(f"zeros by {record['zeros']}")
     if (share := record["known_share"]) is not None and share < 1:
         parts.append(f"{100 * share:.3g}% of the pairs known")
     return ", ".join(parts)
@@ -120,7 +122,7 @@ _MEANINGS = {
 
 def _first_labels(fit: Record) -> str:
     first = (f"<code>{escape(str(label)[:40])}</code>" for label in fit.labels[:4])
-    return ", ".join([*first, *["…"] * (len(fit) > 4)])
+    return ", ".join([*first, "…"] if len(fit) > 4 else first)
 
 
 def _table(shown: dict[str, object], meanings: dict[str, str]) -> str:
@@ -139,7 +141,8 @@ def _table(shown: dict[str, object], meanings: dict[str, str]) -> str:
 
 
 def as_html(fit: Record) -> str:
-    shown, meanings = facts(fit), _MEANINGS | {fit.loss: fit._loss.meaning, "points": _first_labels(fit)}
+    shown = facts(fit)
+    meanings = _MEANINGS | {fit.loss: fit._loss.meaning, "points": _first_labels(fit)}
     if fit.geometry != "euclidean":
         meanings["geometry"] = (
             "measure with <code>distance</code> or <code>neighbors</code>, not between raw coordinates"
@@ -221,9 +224,8 @@ def links_html(fit: Record, overlaps: Overlaps) -> str:
     meanings = {"nodes": _first_labels(fit), "hidden": "links were kept from the fit, and give these scores"}
     rows = ("".join(f"<td>{cell}</td>" for cell in row) for row in exam_table(fit))
     scores = "".join(f"<tr>{row}</tr>" for row in rows)
-    return _table(link_facts(fit, overlaps), meanings) + f'<table style="width:auto">{scores}</table>' * bool(
-        scores
-    )
+    summary = _table(link_facts(fit, overlaps), meanings)
+    return f'{summary}<table style="width:auto">{scores}</table>' if scores else summary
 
 
 def as_call(name: str, shown: dict[str, object]) -> str:

@@ -140,7 +140,8 @@ def write_archive(fit: Record, stream: BinaryIO, extra: Extra = None, keep_data:
     arrays |= {} if fit._pieces is None else {"pieces": fit._pieces}
     arrays |= reduced(fit._reach)._asdict() if fit._reach else {}
     if keep_data and fit._kept:
-        arrays, header = arrays | fit._kept.arrays(), header | {"columns": fit._kept.columns}
+        arrays = arrays | fit._kept.arrays()
+        header = header | {"columns": fit._kept.columns}
     text = json.dumps(header | extra_header).encode()
     np.savez(stream, header=np.frombuffer(text, np.uint8), **arrays, **extra_arrays)
 
@@ -203,7 +204,8 @@ def _loss_of(header: dict[str, Any], given: object) -> Loss | None:
 # %% ../../nbs/result/exports.ipynb #1bf14ce7
 def _record(header: dict[str, Any], arrays: dict[str, Any], own_geometry: object, own_loss: object) -> Record:
     coords, pieces = arrays["coords"].astype(float), arrays.get("pieces")
-    geometry, labels = _geometry_of(header, own_geometry, coords.shape[-1]), _decoded(header["labels"])
+    geometry = _geometry_of(header, own_geometry, coords.shape[-1])
+    labels = _decoded(header["labels"])
     n = len(set[Hashable](labels))
     if (
         coords.shape != (n, geometry.n_coordinates(header["dim"]))
@@ -216,7 +218,8 @@ def _record(header: dict[str, Any], arrays: dict[str, Any], own_geometry: object
     reach = Reach(arrays["strong"], arrays["arcs"]) if "strong" in arrays else None
     if reach and (reach.strong.shape != (n,) or reach.arcs.max() > reach.strong.max()):
         raise ValueError("its strong components do not match its labels")
-    history, scores = tuple(arrays["history"].tolist()), dict(header["scores"])
+    history = tuple(arrays["history"].tolist())
+    scores = dict(header["scores"])
     scale, dim, loss = float(header["scale"]), header["dim"], header["loss"]
     origin = Origin(**{name: _decoded(header[name]) for name in Origin._fields if name in header})
     recipe = origin.recipe and Recipe(*origin.recipe)
@@ -263,7 +266,8 @@ def _ticks(header: dict[str, Any], arrays: dict[str, Any], fit: Record) -> Ticks
 
 
 def _overlaps(header: dict[str, Any], arrays: dict[str, Any], fit: Record) -> Overlaps:
-    radii, sides = arrays["radii"].astype(float), arrays["sides"].astype(np.int8)
+    radii = arrays["radii"].astype(float)
+    sides = arrays["sides"].astype(np.int8)
     if radii.shape != (len(fit),) or not np.isfinite(radii).all() or sides.shape not in ((0,), (len(fit),)):
         raise ValueError("its radii and sides do not match its labels")
     return Overlaps(radii, sides, tuple(header["prefixes"]), int(header["hidden"]))
@@ -275,7 +279,8 @@ _EXTRAS = {_HIERARCHY: _nesting, _ROUTES: _ticks, _LINKS: _overlaps}
 def read_archive(raw: bytes, own_geometry: object = None, own_loss: object = None) -> tuple[Record, Any]:
     "The record and its `Extra`."
     header, arrays = _unpacked(raw)
-    fit, read_extra = _record(header, arrays, own_geometry, own_loss), _EXTRAS.get(header["format"])
+    fit = _record(header, arrays, own_geometry, own_loss)
+    read_extra = _EXTRAS.get(header["format"])
     return fit, read_extra and read_extra(header, arrays, fit)
 
 # %% ../../nbs/result/exports.ipynb #57343250
@@ -350,7 +355,8 @@ def _companion_text(fit: Record) -> str:
 
 def replacing_coordinates(fit: Record, path: str | os.PathLike[str]) -> AbstractContextManager[TextIO]:
     "As `replacing`, with the companion."
-    target, companion = Path(path).expanduser().resolve(), companion_of(path)
+    target = Path(path).expanduser().resolve()
+    companion = companion_of(path)
     if fit.scale != 1 or fit._pieces is not None or fit._reach:
         refuse_someone_elses(companion, is_companion)
     elif not companion.exists() or is_someone_elses(companion, is_companion):
@@ -367,14 +373,16 @@ def write_table(fit: Record, path: str | os.PathLike[str], raw_labels: bool) -> 
 def to_skbio(fit: Record, species: Any = None) -> Any:
     import pandas as pd
 
-    skbio, space = optional_module("skbio", "skbio"), frame_of(fit._geometry, fit.coords)
+    skbio = optional_module("skbio", "skbio")
+    space = frame_of(fit._geometry, fit.coords)
     if fit._geometry.kernel != "euclidean":
         warn(f"scikit-bio and Emperor measure Euclidean distances, which are not the {fit.geometry} ones.")
     rotation = principal_axes(flat := space.flat(fit.coords))
     short = method_of(fit)
     long = "Non-metric multidimensional scaling" if short == "NMDS" else "Embedding"
     axes = [f"{short}{axis + 1}" for axis in range(len(rotation))]
-    samples, features = pd.DataFrame(flat @ rotation, as_texts(fit.labels), axes), None
+    samples = pd.DataFrame(flat @ rotation, as_texts(fit.labels), axes)
+    features = None
     if species is not None:
         scores = coordinates_in(species, fit, "species").dropna()
         features = pd.DataFrame(space.flat(scores.to_numpy()) @ rotation, as_texts(scores.index), axes)
@@ -464,7 +472,8 @@ def check_keeping(path: str | os.PathLike[str], kind: str | None) -> None:
 def export(
     fit: Record, path: str | os.PathLike[str], raw_labels: bool, graph: Any, keep_data: bool = False
 ) -> None:
-    target, ending = checked_output(path, ENDINGS), Path(path).suffix.lower()
+    target = checked_output(path, ENDINGS)
+    ending = Path(path).suffix.lower()
     if keep_data:
         check_keeping(path, fit._origin.kind)
         if fit._kept is None and (graph is None or ending == ".npz"):

@@ -96,7 +96,9 @@ def _in_the_fits_columns(fit: Record, kept: Kept, given: Any) -> tuple[Any, Labe
     labels, names, values = None, None, given
     if isinstance(given, Dataset):
         form: Any = given._form
-        labels, names, values = given.labels, tuple(form.columns), getattr(form, "counts", form.values)
+        labels = given.labels
+        names = tuple(form.columns)
+        values = getattr(form, "counts", form.values)
     elif is_frame(given):
         if -1 in matches(tuple(given.columns), kept.columns) and kept.columns != tuple(
             range(len(kept.columns))
@@ -163,13 +165,15 @@ def _after_the_steps(fit: Record, kept: Kept, values: Any) -> Any:
         if step == "wisconsin":
             earlier = transformed(kept.values, recipe.steps[:done], kept.columns)
             largest = to_floats(earlier.max(0), "The table").ravel()
-            values, step = to_floats(values, "The table") / np.where(largest > 0, largest, np.inf), "relative"
+            values = to_floats(values, "The table") / np.where(largest > 0, largest, np.inf)
+            step = "relative"
         values = transformed(values, (step,), kept.columns)
     return values
 
 # %% ../../nbs/result/newcomers.ipynb #42ccdf63
 def _joined(kept: Kept, rows: Any, columns: Any, lengths: Floats, size: int) -> sparse.csr_array:
-    old, is_new = kept.values.tocoo(), np.maximum(rows, columns) >= kept.values.shape[0]
+    old = kept.values.tocoo()
+    is_new = np.maximum(rows, columns) >= kept.values.shape[0]
     ends = (np.r_[old.row, rows[is_new]], np.r_[old.col, columns[is_new]])
     return sparse.csr_array((np.r_[old.data, lengths[is_new]], ends), (size, size))
 
@@ -407,7 +411,9 @@ def transform(
 ) -> Floats:
     rows, kind, are_distances = new.rows, new.kind, new.kind == "distances"
     check_workers(jobs, scheduler)
-    coords, waiting, nearby = np.empty((len(rows), fit.coords.shape[1])), {}, {}
+    coords = np.empty((len(rows), fit.coords.shape[1]))
+    waiting = {}
+    nearby = {}
     for number, row in enumerate(rows):
         name = f"in row {number}" if new.labels is None else repr(new.labels[number])
         if not any(len(side.values) if are_distances else side.values.any() for side in row):

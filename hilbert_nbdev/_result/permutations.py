@@ -58,7 +58,8 @@ class Tested(NamedTuple):
 
 
 def tested(statistic: Statistic, shuffles: Shuffles, permutations: int, seed: int) -> Tested:
-    rng, found = np.random.default_rng(seed), float(statistic(shuffles.values[None])[0])
+    rng = np.random.default_rng(seed)
+    found = float(statistic(shuffles.values[None])[0])
     if not permutations:
         return Tested(found, np.nan, np.nan)
     sizes = np.diff([*range(0, permutations, _BATCH), permutations])
@@ -163,7 +164,8 @@ def _squares_to_median(points: Floats) -> Floats:
     for _ in range(_MEDIAN_STEPS if least else 0):
         weights = 1 / np.sqrt(squares).clip(least)
         centre = weights @ points / weights.sum()
-        earlier, squares = squares, (lengths - 2 * points @ centre + centre @ centre).clip(0)
+        earlier = squares
+        squares = (lengths - 2 * points @ centre + centre @ centre).clip(0)
         if abs(squares - earlier).max() < _SETTLED * lengths.mean():
             break
     return np.asarray(squares)
@@ -180,7 +182,8 @@ def distances_to_centres(squares: Floats, groups: Integers) -> Floats:
 # %% ../../nbs/result/permutations.ipynb #64a8980b
 def _correlation(squares: Floats, groups: Integers, subjects: Integers) -> float:
     "How much nearer two samples of a group are if they come from one subject."
-    same_group, same_subject = groups[:, None] == groups, subjects[:, None] == subjects
+    same_group = groups[:, None] == groups
+    same_subject = subjects[:, None] == subjects
     repeats, strangers = same_group & same_subject, same_group & ~same_subject
     np.fill_diagonal(repeats, False)
     if not repeats.any() or not squares.any(where=strangers):
@@ -190,7 +193,8 @@ def _correlation(squares: Floats, groups: Integers, subjects: Integers) -> float
 
 def bias_factors(squares: Floats, groups: Integers, subjects: Integers) -> Floats:
     "For each sample. It is 1 in a group that has no spread."
-    correlation, factors = _correlation(squares, groups, subjects), np.ones(len(groups))
+    correlation = _correlation(squares, groups, subjects)
+    factors = np.ones(len(groups))
     for group in range(groups.max() + 1):
         own = groups == group
         shares = np.unique(subjects[own], return_counts=True)[1] / own.sum()

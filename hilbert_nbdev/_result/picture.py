@@ -24,7 +24,9 @@ class Picture:
     "Takes coordinates to two flat ones, and those to the page."
 
     def __init__(self, fit: Record, is_exact: bool = False) -> None:
-        geometry, coords, self.is_disc = fit._geometry, fit.coords, fit._geometry.model == "hyperboloid"
+        geometry = fit._geometry
+        coords = fit.coords
+        self.is_disc = fit._geometry.model == "hyperboloid"
         is_crowded = self.is_disc and not is_exact and np.quantile(coords[:, 0], 0.9) > np.cosh(3.5)
         is_centred = is_crowded or geometry.model in ("sphere", "product")
         origin = np.eye(1, coords.shape[1]) * self.is_disc
@@ -85,7 +87,8 @@ def _in_rows(boxes: Floats, order: Integers) -> Floats:
 
 def set_apart(points: Floats, pieces: Integers, in_discs: bool) -> Layout:
     counts = np.bincount(pieces)
-    low, high = np.full((len(counts), 2), np.inf), np.full((len(counts), 2), -np.inf)
+    low = np.full((len(counts), 2), np.inf)
+    high = np.full((len(counts), 2), -np.inf)
     np.minimum.at(low, pieces, points)
     np.maximum.at(high, pieces, points)
     has_disc = in_discs & ((counts > 1) | (len(counts) == 1))  # a lone point needs none

@@ -82,7 +82,8 @@ def _is_one_label(fit: Record, given: Any) -> bool:
     if not isinstance(given, tuple):
         return getattr(given, "ndim", None) == 0
     try:
-        is_label, holds_labels = given in fit._rows, all(part in fit._rows for part in given)
+        is_label = given in fit._rows
+        holds_labels = all(part in fit._rows for part in given)
     except TypeError:
         return False
     if is_label and holds_labels and given:
@@ -164,7 +165,8 @@ def neighbors(fit: Record, a: Any, k: int, direction: str) -> Neighbors | list[N
     k, incoming = whole_number("k", k, least=1), _is_incoming(direction)
     is_label = isinstance(a, str | bytes | tuple | frozenset) or not isinstance(a, Iterable)
     is_label = is_label or (isinstance(a, Hashable) and a in fit._rows)
-    rows, found = np.array([row_of(fit, label) for label in ([a] if is_label else a)], np.int64), []
+    rows = np.array([row_of(fit, label) for label in ([a] if is_label else a)], np.int64)
+    found = []
     for batch in _batches(fit, len(rows)):
         table = distance_rows(fit, rows[batch], incoming)
         table[np.arange(len(table)), rows[batch]] = np.inf

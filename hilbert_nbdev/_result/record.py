@@ -146,12 +146,15 @@ class Reach(NamedTuple):
 
     def table(self, rows: Integers | slice, incoming: bool = False) -> NDArray[np.bool_]:
         "Whether a path leads from each of `rows` to each point; or the other way."
-        links, (starts, own) = self._links(incoming), np.unique(self.strong[rows], return_inverse=True)
+        links = self._links(incoming)
+        starts, own = np.unique(self.strong[rows], return_inverse=True)
         reached = np.array([self._reached(links, start)[self.strong] for start in starts], bool)
         return reached.reshape(len(starts), len(self.strong))[own]
 
     def paired(self, sources: Integers, targets: Integers) -> NDArray[np.bool_]:
-        links, starts, ends = self._links(False), self.strong[sources], self.strong[targets]
+        links = self._links(False)
+        starts = self.strong[sources]
+        ends = self.strong[targets]
         open_pairs = np.flatnonzero(~(found := starts == ends))
         open_pairs = open_pairs[starts[open_pairs].argsort()]
         for group in (
@@ -201,7 +204,9 @@ def reduced(reach: Reach) -> Reach:
     numbers[in_order] = range(len(in_order))
     starts, ends = numbers[reach.arcs.T]
     order = np.lexsort((-ends, starts))
-    starts, ends, is_implied = starts[order], ends[order], np.zeros(len(order), bool)
+    starts = starts[order]
+    ends = ends[order]
+    is_implied = np.zeros(len(order), bool)
     for first in range(0, len(in_order), _WORDS * _BITS):
         _mark_implied(starts, ends, first, np.zeros((len(in_order), _WORDS), np.int64), is_implied)
     return reach._replace(arcs=reach.arcs[np.sort(order[~is_implied])])
@@ -251,7 +256,8 @@ class NumberedRows:
         if (numbers := whole_numbers(labels)) is None and (numbers := _spelled_numbers(labels)) is None:
             numbers = np.empty(0, np.int64)
         bits = (3 * len(numbers) + 1).bit_length()  # two slots in three stay free, so searches are short
-        self._slots, self._shift = np.full((2**bits, 2), -1, np.int64), 64 - bits
+        self._slots = np.full((2**bits, 2), -1, np.int64)
+        self._shift = 64 - bits
         _enter(self._slots, self._shift, numbers)
 
     def of(self, labels: Integers) -> Integers:
@@ -433,10 +439,8 @@ def known_share(problem: Problem) -> float | None:
     known = size = 0
     for rows, _, weights, _ in source.blocks():
         own = weights[np.arange(len(weights)), np.arange(n)[rows]]
-        known, size = (
-            known + int(np.count_nonzero(weights) - np.count_nonzero(own)),
-            size + len(own) * (n - 1),
-        )
+        known = known + int(np.count_nonzero(weights) - np.count_nonzero(own))
+        size = size + len(own) * (n - 1)
     return known / (size or 1)
 
 

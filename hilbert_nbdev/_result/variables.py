@@ -168,8 +168,10 @@ def _subjects(
 def fit_variables(
     fit: Record, frame: Any, permutations: int, seed: int, subjects: Any = None
 ) -> pd.DataFrame:
-    permutations, seed = whole_number("permutations", permutations, 0), whole_number("seed", seed, 0)
-    table, space = as_table(frame, fit.labels), frame_of(fit._geometry, fit.coords)
+    permutations = whole_number("permutations", permutations, 0)
+    seed = whole_number("seed", seed, 0)
+    table = as_table(frame, fit.labels)
+    space = frame_of(fit._geometry, fit.coords)
     sites, rows = matched(fit.labels, tuple(table.index), "the variables", fit._origin.dropped)
     table, flat = table.iloc[rows], space.flat(fit.coords)[sites]
     subjects_name, numbers = _subjects(fit, table, sites, subjects)
@@ -177,7 +179,8 @@ def fit_variables(
     for name, column in table.items():
         known = column.notna().to_numpy()
         (y, is_numeric), x = _as_numbers(name, column[known]), flat[known]
-        gaps += [f"{name!r} at {(~known).sum()}"] * (not known.all())
+        if not known.all():
+            gaps.append(f"{name!r} at {(~known).sum()}")
         distinct = len(np.unique(y))
         if distinct < 2 or len(y) <= (fit.dim + 1 if is_numeric else distinct) or not np.ptp(x, axis=0).any():
             untested.append(name)
@@ -286,7 +289,8 @@ def species_scores(
 
 # %% ../../nbs/result/variables.ipynb #549cc83b
 def _refitted(fit: Record, dataset: Dataset) -> Floats:
-    geometry, options = fit._geometry, Options(n_neighbors=fit._origin.n_neighbors)
+    geometry = fit._geometry
+    options = Options(n_neighbors=fit._origin.n_neighbors)
     source = make_source(dataset._form, fit._loss, not geometry.symmetric, options)
     problem = make_problem(sized_like(geometry, fit.coords), fit.dim, fit._loss, source, fit.labels)
     problem = replace(
@@ -301,7 +305,8 @@ def _refitted(fit: Record, dataset: Dataset) -> Floats:
 
 def resample(fit: Record, table: Any, repeats: int, seed: int) -> pd.DataFrame:
     require_isometries(fit._geometry)
-    repeats, rng = whole_number("repeats", repeats, 2), np.random.default_rng(whole_number("seed", seed, 0))
+    repeats = whole_number("repeats", repeats, 2)
+    rng = np.random.default_rng(whole_number("seed", seed, 0))
     if fit._origin.recipe is None and not isinstance(table, Dataset):
         raise InputError(
             "The fit does not know how counts become distances. Pass a Dataset of "

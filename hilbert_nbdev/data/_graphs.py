@@ -129,7 +129,8 @@ def adjacency(edges: Edges, edge_weights: str, directed: bool, warns: bool = Tru
     if len(conflicts) and warns:
         example = edges.describe(conflicts[0])
         warn(f"Some edges are listed with different weights, such as {example}; the shortest is used.")
-    lengths, (tails, heads) = lengths[edge[first]], np.divmod(cell[first], n)
+    lengths = lengths[edge[first]]
+    tails, heads = np.divmod(cell[first], n)
     del edge, cell, order
     if not directed:
         lengths, tails, heads = np.tile(lengths, 2), np.r_[heads, tails], np.r_[tails, heads]
@@ -331,7 +332,8 @@ def nearby(lengths: sparse.csr_array, most: int) -> Callable[[Integers], tuple[A
     )
 
     def search(points: Integers) -> tuple[Array, Floats]:
-        found, distances = np.zeros((len(points), most), np.int32), np.full((len(points), most), np.inf)
+        found = np.zeros((len(points), most), np.int32)
+        distances = np.full((len(points), most), np.inf)
         keys, reached = np.empty((2, most + 2))
         scratch = (np.zeros(n, np.int32), keys, *np.empty((3, most + 2), np.int64), reached)
         _search_nearby(edges, new[points], found, distances, scratch)

@@ -90,7 +90,8 @@ def _loosely(label: Hashable) -> str:
 
 def matches(wanted: Labels, available: Labels) -> list[int]:
     "Where each `wanted` label is, or -1. Failing an exact match, 7 matches '7', and 'PARIS' matches 'Paris'."
-    exact, taken = {label: place for place, label in enumerate(available)}, set(wanted)
+    exact = {label: place for place, label in enumerate(available)}
+    taken = set(wanted)
     loose = {_loosely(label): place for label, place in exact.items() if label not in taken}
     return [exact[label] if label in exact else loose.pop(_loosely(label), -1) for label in wanted]
 
@@ -203,7 +204,8 @@ def symmetric(matrix: Floats, labels: Labels) -> Floats:
     if cell := asymmetric_cell(matrix):
         if not (np.triu(matrix).any() and np.tril(matrix).any()):
             raise InputError("The distances are not symmetric: one triangle is all zeros. Pass D + D.T.")
-        there, back = describe_cell(matrix, labels, *cell), describe_cell(matrix, labels, *cell[::-1])
+        there = describe_cell(matrix, labels, *cell)
+        back = describe_cell(matrix, labels, *cell[::-1])
         raise InputError(
             f"The distances are not symmetric: {there}, but {back}. Use {spelled(geometry='funk')}, which "
             f"keeps direction, or symmetrise with {code_or_flag('Dataset.symmetrized()', '--symmetrize')}."

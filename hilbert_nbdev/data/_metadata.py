@@ -210,10 +210,8 @@ def read_metadata(
         places = [header.index(one_of("column", name, header[1:]), 1) for name in dict.fromkeys(names or ())]
         places = places or [place for place in range(1, len(header)) if header[place]][:most]
         rows = _by_label(body, places)
-        index, titles = (
-            pd.Index(list(rows), dtype=object, name=header[0]),
-            [header[place] for place in places],
-        )
+        index = pd.Index(list(rows), dtype=object, name=header[0])
+        titles = [header[place] for place in places]
         table = as_variables(pd.DataFrame(list(rows.values()), index, titles, dtype=object))
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None

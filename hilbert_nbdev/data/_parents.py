@@ -133,10 +133,12 @@ def lineages_in(head: Head, values: Callable[[int], list[Any]], options: Options
     paths: Iterable[Sequence[str]]
     if len(marked) == 1 and len(rank_columns(head.titles)) < 2:
         ((column, mark),) = marked
-        columns, paths = [column], (as_cell(cell).split(mark) for cell in values(column))
+        columns = [column]
+        paths = (as_cell(cell).split(mark) for cell in values(column))
         joint = {">": " > ", ";": "; "}.get(mark, mark)
     elif columns := rank_columns(head.titles):
-        paths, joint = zip(*(map(as_cell, values(column)) for column in columns), strict=True), "; "
+        paths = zip(*(map(as_cell, values(column)) for column in columns), strict=True)
+        joint = "; "
     else:
         return None
     ids = _id_column(head, columns, options)
@@ -467,7 +469,8 @@ def _held(links: Any, names: Any) -> Links:
 
 # %% ../../nbs/data/parents.ipynb #a49c7017
 def _refuse_if_reversed(edges: Edges) -> None:
-    roots, leaves = np.setdiff1d(edges.targets, edges.sources), np.setdiff1d(edges.sources, edges.targets)
+    roots = np.setdiff1d(edges.targets, edges.sources)
+    leaves = np.setdiff1d(edges.sources, edges.targets)
     if len(roots) > max(2, 1.5 * len(leaves)) and len(leaves):
         raise InputError(
             f"The links look reversed: there are {len(roots):,} roots, such as {edges.labels[roots[0]]!r}, "

@@ -158,7 +158,9 @@ def rounded(coords: Floats) -> Potentials:
 @inlined
 def rise(ticks: Singles, source: int, target: int) -> float:
     "The largest of any coordinate, or 0."
-    here, there, deepest = start_of(ticks, source), start_of(ticks, target), splat(0)
+    here = start_of(ticks, source)
+    there = start_of(ticks, target)
+    deepest = splat(0)
     for run in range(ticks.shape[1] // WIDTH):
         deepest = minimum(deepest, load(here, run) - load(there, run))
     return float(0 - smallest(deepest))
@@ -188,14 +190,17 @@ def repaired(potentials: Potentials, lengths: sparse.csr_array, threads: int = 1
     tails, heads = stretched_arcs(potentials, lengths)
     if not len(tails):
         return potentials
-    tails, heads, whole = np.unique(tails), np.unique(heads), lengths.astype(float)
+    tails = np.unique(tails)
+    heads = np.unique(heads)
+    whole = lengths.astype(float)
     whole.data = np.floor(np.minimum(whole.data, MOST_TICKS * potentials.tick) / potentials.tick)
     forward, backward = arcs_of(whole), arcs_of(whole.T.tocsr())
     ticks = aligned_zeros(*potentials.ticks.shape)
 
     def repair(column: int) -> None:
         values = potentials.ticks[:, column].astype(float)
-        below, above = lowered(forward, values, tails), -lowered(backward, -values, heads)
+        below = lowered(forward, values, tails)
+        above = -lowered(backward, -values, heads)
         ticks[:, column] = (below + above) // 2
 
     with ThreadPoolExecutor(threads) as pool:
@@ -225,14 +230,16 @@ def _greedy(bounds: Floats, count: int) -> Integers:
 
 def landmarks(lengths: sparse.csr_array, dim: int, rng: np.random.Generator, threads: int = 1) -> Floats:
     "`dim` potentials, as columns."
-    n, paths = lengths.shape[0], {1: Paths(lengths, threads), -1: Paths(lengths.T.tocsr(), threads)}
+    n = lengths.shape[0]
+    paths = {1: Paths(lengths, threads), -1: Paths(lengths.T.tocsr(), threads)}
 
     def searched(sign: int, nodes: Integers) -> Floats:
         return np.asarray(paths[sign].fill(nodes, np.empty((len(nodes), n))))
 
     if dim >= n:  # every node is a landmark, and every bound exact
         return np.pad(_cut_off(searched(1, np.arange(n))).T, [(0, 0), (0, dim - n)])
-    nodes, judges = rng.permutation(n)[: max(_CANDIDATES, dim)], rng.integers(n, size=(2, _JUDGES))
+    nodes = rng.permutation(n)[: max(_CANDIDATES, dim)]
+    judges = rng.integers(n, size=(2, _JUDGES))
     portions = np.array_split(nodes, math.ceil(len(nodes) / _AT_ONCE))
     ends = np.vstack([sign * searched(sign, portion)[:, judges] for sign in paths for portion in portions])
     with np.errstate(invalid="ignore"):
@@ -307,7 +314,8 @@ class AStar:
     def __init__(self, lengths: sparse.csr_array, potentials: Potentials) -> None:
         self.lengths, self.potentials = lengths, potentials
         nearby, self._old, self._new = renumbered(lengths)
-        self._arcs, self._ticks = arcs_of(nearby), aligned_zeros(*potentials.ticks.shape)
+        self._arcs = arcs_of(nearby)
+        self._ticks = aligned_zeros(*potentials.ticks.shape)
         self._ticks[self._new] = potentials.ticks
         self._spare_notes: list[_Notes] = []
 
@@ -328,7 +336,8 @@ class AStar:
 
     def _searched(self, pairs: Integers, notes: _Notes, limit: float = np.inf) -> Floats:
         "For each row of `pairs`, its distance and the number of expanded nodes."
-        found, is_cut_off = np.zeros((len(pairs), 2)), self._is_downstream[pairs[:, 0]]
+        found = np.zeros((len(pairs), 2))
+        is_cut_off = self._is_downstream[pairs[:, 0]]
         is_cut_off &= ~self._is_downstream[pairs[:, 1]]
         asked = self._new[np.where(is_cut_off[:, None], pairs[:, :1], pairs)]
         _search_each(self._arcs, self._ticks, self.potentials.tick, asked, limit, notes, found)
@@ -383,7 +392,8 @@ class AStar:
         "Its nodes, or none if there is no path; and its length."
         with self._notes() as notes:
             length = float(self._searched(np.array([[source, target]]), notes)[0, 0])
-            nodes, start = [self._new[target]] if length < np.inf else [], self._new[source]
+            nodes = [self._new[target]] if length < np.inf else []
+            start = self._new[source]
             while nodes and nodes[-1] != start:
                 nodes.append(notes.previous[nodes[-1]])
         return self._old[nodes[::-1]].tolist(), length

@@ -80,7 +80,9 @@ def unwrapped(given: Given, kind: str | None) -> tuple[Given, str | None]:
     "Arrays and labels in place of a DistanceMatrix or a BIOM table, and the kind of data that it holds."
     data, kind_of = given.data, type(given.data)
     if hasattr(kind_of, "redundant_form"):
-        given, labels, kind = given._replace(data=data.data), data.ids, kind or "distances"
+        given = given._replace(data=data.data)
+        labels = data.ids
+        kind = kind or "distances"
     elif hasattr(kind_of, "matrix_data"):
         species = list(map(str, data.ids("observation")))
         given = given._replace(data=data.matrix_data.T.tocsr(), columns=species)
@@ -466,7 +468,9 @@ class Dataset:
             if not isinstance(data, Form):
                 given = interpreted(given, options._replace(kind=named))
             self._form = as_form(given, named)
-        self.kind, self.labels, self._notes = self._form.kind, self._form.labels, tuple(notes)
+        self.kind = self._form.kind
+        self.labels = self._form.labels
+        self._notes = tuple(notes)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -589,7 +593,8 @@ class Dataset:
 
         It needs the extra `skbio`, and a symmetric distance for every pair.
         """
-        skbio, matrix = optional_module("skbio", "skbio"), symmetric(self.distances(), self.labels)
+        skbio = optional_module("skbio", "skbio")
+        matrix = symmetric(self.distances(), self.labels)
         for row, column in np.argwhere(~np.isfinite(matrix))[:1]:
             raise InputError(
                 f"scikit-bio needs every distance, but that from {self.labels[row]!r} to "

@@ -75,7 +75,8 @@ def erdos_renyi(n: int = 200, p: float = 0.2, seed: int = 0) -> nx.Graph[int]:
     >>> len(hb.erdos_renyi(30, p=0.2))
     30
     """
-    n, rng = whole_number("n", n, least=1), random.Random(whole_number("seed", seed, least=0))
+    n = whole_number("n", n, least=1)
+    rng = random.Random(whole_number("seed", seed, least=0))
     if positive_number("p", p) > 1:
         raise InputError(f"p is a probability, so it cannot be {p}.")
     for _ in range(100):
@@ -107,7 +108,8 @@ def barabasi_albert(n: int = 200, m: int = 2, seed: int = 0) -> nx.Graph[int]:
     >>> hb.barabasi_albert(30, m=2).number_of_edges()
     56
     """
-    m, seed = whole_number("m", m, least=1), whole_number("seed", seed, least=0)
+    m = whole_number("m", m, least=1)
+    seed = whole_number("seed", seed, least=0)
     return nx.barabasi_albert_graph(whole_number("n", n, least=m + 1), m, seed=seed)
 
 # %% ../../nbs/data/generators.ipynb #3485e46e

@@ -325,7 +325,9 @@ def read(
             dataset = Dataset(as_form(*unwrapped(given, meaning)))
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
-    dataset._format, dataset._holds_reads, dataset._notes = found, parsed.holds_reads, tuple(notes)
+    dataset._format = found
+    dataset._holds_reads = parsed.holds_reads
+    dataset._notes = tuple(notes)
     return dataset
 
 # %% ../../nbs/data/readers.ipynb #26e68ad4

@@ -174,7 +174,9 @@ class Run:
                 if not stage.is_watched:
                     self.drop_engine()
                 watched = [each.steps for each in (stage, *stages) if each.is_watched and each.when(self)]
-                self.planned, before, place = self.done + sum(watched), self.done, len(self.ran)
+                self.planned = self.done + sum(watched)
+                before = self.done
+                place = len(self.ran)
                 remark = stage.action(self)
                 steps = self.done - before if stage.is_watched else stage.steps
                 if self.ran[place:]:  # the stages that it adopted have counted them
@@ -268,10 +270,13 @@ def descend(descent: Descent, steps: int, run: Run) -> None:
     if "sweeps" in checkpoint.header:  # the file is from a later stage
         run.done += steps
         return
-    engine, coordinate = run.engine, typical_coordinate(problem.geometry, problem.dim)
-    width, history = problem.geometry.n_parameters(problem.dim), list[float]()
+    engine = run.engine
+    coordinate = typical_coordinate(problem.geometry, problem.dim)
+    width = problem.geometry.n_parameters(problem.dim)
+    history = list[float]()
     engine.load(_first_state(run, descent, coordinate))
-    is_wide, resumes_here = descent.spare > 0, run.done < checkpoint.step <= run.done + steps
+    is_wide = descent.spare > 0
+    resumes_here = run.done < checkpoint.step <= run.done + steps
 
     for time in _spans(run, steps, descent.is_warm):
         if is_wide and time[0] >= (WIDE_SHARE if descent.prunes else FIRST_STAGE):

@@ -141,7 +141,8 @@ def with_anchors(problem: Problem, given: Any, labels: Labels) -> Problem:
         raise InputError(f"fixed must map labels to coordinates, but it is a {type(given).__name__}.")
     if not (names := tuple(given.index if is_frame(given) else given)):
         return problem
-    geometry, width = problem.geometry, problem.geometry.n_coordinates(problem.dim)
+    geometry = problem.geometry
+    width = problem.geometry.n_coordinates(problem.dim)
     rows = np.array(positions(checked_labels(names, len(names)), labels, "point of the data"))
     points = [
         np.atleast_1d(to_floats(each, "fixed"))
@@ -186,7 +187,8 @@ def _start(problem: Problem, free: Solution) -> Solution:
 
 
 def _pinned(coords: Floats, fixed: Fixed) -> Floats:
-    (coords := coords.copy())[fixed.rows] = fixed.coords
+    coords = coords.copy()
+    coords[fixed.rows] = fixed.coords
     return coords
 
 # %% ../../nbs/fit/finishing.ipynb #f467c319
@@ -202,7 +204,8 @@ def anchored(problem: Problem, schedule: Schedule, fit: Callable[[Problem, Sched
     free = init or fit(replace(problem, fixed=None), first)
     stages = () if init else (Stage("free fit", sum(stage.steps for stage in free.plan), _WHY_FREE),)
 
-    size, has_no_size = _size(problem, fixed, free), problem.loss.reads == Reads.RANKS
+    size = _size(problem, fixed, free)
+    has_no_size = problem.loss.reads == Reads.RANKS
     if size and has_no_size:  # its steps hold the distances' root mean square at the data's mean
         size *= problem.source.survey.mean / float(np.sqrt(np.mean(regression(problem, free).distances ** 2)))
     if geometry.has_scale and not problem.scale:

@@ -61,7 +61,8 @@ def _lists(first: Integers, second: Integers, n: int) -> list[list[int]]:
 
 
 def _cycle(links: Edges, parents: list[list[int]], waiting: list[int]) -> InputError:
-    node, steps = next(node for node, count in enumerate(waiting) if count), dict[int, int]()
+    node = next(node for node, count in enumerate(waiting) if count)
+    steps = dict[int, int]()
     while node not in steps:
         steps[node], node = len(steps), next(parent for parent in parents[node] if waiting[parent])
     names = [repr(links.labels[each]) for each in [*list(steps)[steps[node] :], node]]
@@ -73,8 +74,10 @@ def _cycle(links: Edges, parents: list[list[int]], waiting: list[int]) -> InputE
 
 def _parents_first(links: Edges, parents: list[list[int]]) -> tuple[list[int], list[int]]:
     "The nodes in such an order, and each one's deepest parent, or -1."
-    children, waiting = _lists(links.targets, links.sources, len(parents)), list(map(len, parents))
-    order, deepest = [node for node, count in enumerate(waiting) if not count], [-1] * len(parents)
+    children = _lists(links.targets, links.sources, len(parents))
+    waiting = list(map(len, parents))
+    order = [node for node, count in enumerate(waiting) if not count]
+    deepest = [-1] * len(parents)
     for node in order:
         for child in children[node]:
             waiting[child], deepest[child] = waiting[child] - 1, node
@@ -128,7 +131,8 @@ class Ancestry(NamedTuple):
 
 
 def _ancestry(starts: Integers, runs: Integers, children: Integers, parents: Integers) -> Ancestry:
-    n, lengths = len(starts) - 1, np.r_[0, np.cumsum(runs[:, 1] - runs[:, 0])]
+    n = len(starts) - 1
+    lengths = np.r_[0, np.cumsum(runs[:, 1] - runs[:, 0])]
     direct = sparse.csr_array((np.ones(len(children)), (children, parents)), shape=(n, n))
     arrays = (starts, runs, np.diff(lengths[starts]), direct.indptr, direct.indices)
     return Ancestry._make(np.ascontiguousarray(each, np.int32) for each in arrays)
@@ -148,7 +152,9 @@ def closure_of(links: Edges) -> Closure:
     if (n := len(links.labels)) > MOST_NODES:
         raise InputError(f"There are {n:,} nodes, but a hierarchy may have at most {MOST_NODES:,}.")
     order, deepest = _parents_first(links, parents := _lists(links.sources, links.targets, n))
-    numbers, direct, size = _numbers(order, deepest), list[tuple[int, int]](), 0
+    numbers = _numbers(order, deepest)
+    direct = list[tuple[int, int]]()
+    size = 0
     above, of_children = [_alone(numbers[:0])] * n, dict[int, Integers]()  # only children share their runs
     for node in order:
         if len(own := parents[node]) > 1:
@@ -189,7 +195,8 @@ class Relatives(NamedTuple):
 
 
 def new_relatives(seed: int) -> Relatives:
-    anchors, partners = np.zeros((WIDTH, 1), np.int32), np.zeros((WIDTH, _END), np.int32)
+    anchors = np.zeros((WIDTH, 1), np.int32)
+    partners = np.zeros((WIDTH, _END), np.int32)
     targets, weights = aligned_zeros(2, WIDTH, _END)
     batch = Batch(anchors, partners, targets, weights, own=_NEW, group=WIDTH)
     return Relatives(batch, aligned_zeros(_END), np.array([seed], np.uint64))
@@ -213,8 +220,11 @@ def _ancestor(ancestry: Ancestry, node: int, rank: int) -> int:
 
 @inlined
 def take_ancestors(ancestry: Ancestry, node: int, multiplier: float, relatives: Relatives, line: int) -> None:
-    batch, count, chance = relatives.batch, ancestry.counts[node], _uniform(relatives.random)
-    weight, share = max(1.0, count / WIDTH) + multiplier - 1, 1 / max(1, min(count, WIDTH))
+    batch = relatives.batch
+    count = ancestry.counts[node]
+    chance = _uniform(relatives.random)
+    weight = max(1.0, count / WIDTH) + multiplier - 1
+    share = 1 / max(1, min(count, WIDTH))
     batch.anchors[line, 0] = node
     for lane in range(WIDTH):
         rank = lane if count <= WIDTH else (lane * count // WIDTH + int(chance * count)) % count
@@ -235,7 +245,9 @@ def next_multiplier(multiplier: float, gaps: Runs, weights: Runs) -> float:
 # %% ../../nbs/fit/hierarchy.ipynb #94292f70
 @inlined
 def draw_negatives(ancestry: Ancestry, around: int, near: float, relatives: Relatives) -> None:
-    n, random, partners = len(ancestry.counts), relatives.random, relatives.batch.partners
+    n = len(ancestry.counts)
+    random = relatives.random
+    partners = relatives.batch.partners
     for at in range(_NEW, _END):
         chance = _uniform(random)
         node = int(n * chance)
@@ -255,7 +267,8 @@ def weigh_negatives(
     ancestry: Ancestry, node: int, hard: Points, weight: float, relatives: Relatives, line: int
 ) -> None:
     "A free place among the `hard` negatives holds the node itself."
-    as_floats, weights = relatives.as_floats, start_of(relatives.batch.weights, line)
+    as_floats = relatives.as_floats
+    weights = start_of(relatives.batch.weights, line)
     for lane in range(WIDTH):
         relatives.batch.partners[line, _HARD + lane] = as_floats[_HARD + lane] = hard[lane]
     for t in range(1, TILES):
@@ -304,7 +317,8 @@ SCORED_NODES = 5000
 def link_scores(
     index: FlatIndex, coords: Floats, radii: Floats, closure: Closure, nests: bool, most: int = SCORED_NODES
 ) -> dict[str, float]:
-    rows_by_number, order = np.argsort(closure.numbers), np.random.default_rng(0).permutation(len(coords))
+    rows_by_number = np.argsort(closure.numbers)
+    order = np.random.default_rng(0).permutation(len(coords))
     affirmed, right, true_count, rankings = 0, 0, 0, []
     # A child leads, so that a sample of a hierarchy with few links has one.
     scored = np.r_[closure.links[0, 0], order[order != closure.links[0, 0]]][:most]
@@ -361,7 +375,8 @@ def _visit(
             weigh_negatives(ancestry, node, hard[node], sampling.negative_weight, relatives, node - first)
         differentiate(task, shard, tables, batch, start, stop - first, work, sums, step)
         for node in range(first, stop):
-            gaps, weights = start_of(work.distances, node - first), start_of(batch.weights, node - first)
+            gaps = start_of(work.distances, node - first)
+            weights = start_of(batch.weights, node - first)
             multipliers[node] = next_multiplier(multipliers[node], gaps, weights)
             if sampling.keeps_hard:
                 keep_hardest(gaps, weights, hard[node], batch.partners[node - first])
@@ -459,7 +474,9 @@ class BallProblem(NamedTuple):
 
 def _descend(ancestry: Ancestry, settings: Settings, problem: BallProblem) -> Floats:
     "Each node's parameters and, if the objective nests them, its radius."
-    geometry, n, rng = problem.geometry, len(ancestry.counts), np.random.default_rng(problem.seed)
+    geometry = problem.geometry
+    n = len(ancestry.counts)
+    rng = np.random.default_rng(problem.seed)
     start = rng.normal(0, 0.3 / problem.dim**0.5, (n, geometry.n_parameters(problem.dim)))
     if problem.objective.nests:
         start = np.c_[start, np.zeros(n)]
@@ -480,7 +497,8 @@ def _descend(ancestry: Ancestry, settings: Settings, problem: BallProblem) -> Fl
         problem.threads,
     )
     engine.load(State(start, np.array([settings.scale])))
-    title, time = f"{geometry.name}, dim {problem.dim}", np.arange(problem.steps) / problem.steps
+    title = f"{geometry.name}, dim {problem.dim}"
+    time = np.arange(problem.steps) / problem.steps
     steps = _schedule(settings, time)
     with _bar(title, problem.progress, len(steps)) as bar:
         for number, now in enumerate(time.tolist()):

@@ -282,9 +282,11 @@ def _first_row(batch: Batch, line: int, n: int) -> int:
 def _walk(paths: _Paths, batch: Batch, line: int, slot: int, counter: int) -> None:
     "One hop more."
     ways, directions = paths.ways, 1 + batch.two_way
-    anchor, first_row = batch.anchors[line, 0], _first_row(batch, line, len(paths.per_link))
+    anchor = batch.anchors[line, 0]
+    first_row = _first_row(batch, line, len(paths.per_link))
     phantom, chance = PHANTOM / directions, uniform(counter)
-    links, node = _count(ways, first_row) + phantom, batch.partners[line, slot - 1] if slot else anchor
+    links = _count(ways, first_row) + phantom
+    node = batch.partners[line, slot - 1] if slot else anchor
     is_home = (node == anchor) | (uniform(counter + 1) < RETURN)
     if is_home & (uniform(counter + 2) * links < phantom):
         node = ways.ends[int(chance * ways.starts[len(paths.per_link)])]  # the end of any link
@@ -349,7 +351,8 @@ class LinkWalks:
         ]
 
     def draw(self, anchors: Integers, pool: Integers, seed: int) -> Batch:
-        anchors, own = anchors.repeat(1 + self._directed), WIDTH * (1 + self._directed)
+        anchors = anchors.repeat(1 + self._directed)
+        own = WIDTH * (1 + self._directed)
         targets, weights = aligned_zeros(2, len(anchors), own + WIDTH)
         targets[:, :WIDTH] = 1
         partners = np.empty(targets.shape, np.int32)
@@ -395,7 +398,8 @@ _REPORTS = 20
 
 def _schedule(geometry: Space, dim: int, n: int, effort: float) -> Steps:
     count = math.ceil(effort * LINK_STEPS * min(1, (LINK_STEPS_UP_TO_POINTS / n) ** THRIFT))
-    time, coordinate = np.arange(count) / count, typical_coordinate(geometry, dim)
+    time = np.arange(count) / count
+    coordinate = typical_coordinate(geometry, dim)
     return new_steps(
         count,
         rate=LINK_RATE * coordinate * np.cos(np.pi / 2 * time) ** 2,
@@ -409,11 +413,10 @@ def _descend(
 ) -> tuple[Overlapping, list[float], int]:
     "The balls, the history of the loss, and the number of steps."
     geometry, title = model.geometry, f"{model.geometry.name}, links"
-    engine, steps = (
-        BatchEngine(model, Drawn(walks), threads),
-        _schedule(geometry, model.dim, walks.n, schedule.effort),
-    )
-    order, history = engine.batches.order(np.random.default_rng(schedule.seed)), []
+    engine = BatchEngine(model, Drawn(walks), threads)
+    steps = _schedule(geometry, model.dim, walks.n, schedule.effort)
+    order = engine.batches.order(np.random.default_rng(schedule.seed))
+    history = []
     engine.load(start)
     with _bar(title, schedule.progress, len(steps)) as bar:
         for span in np.array_split(steps, min(len(steps), _REPORTS)):
@@ -513,7 +516,8 @@ def random_false(
     network: Network, linked: sparse.csr_array, hidden: Pairs, rng: np.random.Generator
 ) -> Pairs:
     "One for each hidden link, between the same sides."
-    found, sides = [], network.sides[hidden[0]] if len(network.sides) else np.zeros(hidden.shape[1], int)
+    found = []
+    sides = network.sides[hidden[0]] if len(network.sides) else np.zeros(hidden.shape[1], int)
     for side, count in zip(*np.unique(sides, return_counts=True), strict=True):
         pools = [partners_of(each, network.sides, network.n) for each in (1 - side, side)]
         drawn = np.array([rng.choice(pool, _TRIES * count + 1000) for pool in pools])
@@ -536,8 +540,11 @@ def near_false(
     rest: Network, linked: sparse.csr_array, hidden: Pairs, rng: np.random.Generator
 ) -> tuple[Integers, Pairs]:
     "The number of a hidden link, and that link with one end replaced."
-    numbers, graph = np.arange(hidden.shape[1]).repeat(_NEAR), rest.undirected()
-    pairs, lines, kept = hidden[:, numbers], np.arange(len(numbers)), rng.integers(2, size=len(numbers))
+    numbers = np.arange(hidden.shape[1]).repeat(_NEAR)
+    graph = rest.undirected()
+    pairs = hidden[:, numbers]
+    lines = np.arange(len(numbers))
+    kept = rng.integers(2, size=len(numbers))
     two = _hops(graph, _hops(graph, pairs[kept, lines], rng), rng)
     goes_on = (rng.random(len(lines)) < 0.5) | (len(rest.sides) > 0)
     pairs[1 - kept, lines] = np.where(goes_on, _hops(graph, two, rng), two)
@@ -582,7 +589,9 @@ class Exam(NamedTuple):
     one_way: Pairs  # those of the hidden links
 
     def scores(self, score: Scorer) -> dict[str, float]:
-        true, false, (numbers, near) = score(*self.hidden), score(*self.random), self.near
+        true = score(*self.hidden)
+        false = score(*self.random)
+        numbers, near = self.near
         found = {"auc": auc(true, false), "precision": average_precision(true, false)}
         if len(numbers):
             found["near_auc"] = float(np.mean(1 + np.sign(true[numbers] - score(*near))) / 2)
@@ -593,7 +602,8 @@ class Exam(NamedTuple):
 
 def set_exam(network: Network, share: float, seed: int) -> tuple[Network, Exam]:
     "What a model may learn from, and what it is asked."
-    rng, linked = np.random.default_rng([seed, 1]), _pattern(network.undirected())
+    rng = np.random.default_rng([seed, 1])
+    linked = _pattern(network.undirected())
     rest, hidden = hide(network, share, rng)
     one_way = hidden[:, _are_false(_pattern(network.lengths), hidden[::-1])]
     return rest, Exam(

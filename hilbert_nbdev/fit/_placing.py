@@ -118,7 +118,8 @@ def _chance_links(row: Known, rng: np.random.Generator) -> Links:
 
 # %% ../../nbs/fit/placing.ipynb #2ae57f56
 def _neighbour_links(row: Known, index: FlatIndex, coords: Floats, rng: np.random.Generator) -> Links:
-    order, breadth = np.argsort(-row.values, kind="stable")[: 2 * _KEPT], min(8, coords.shape[1])
+    order = np.argsort(-row.values, kind="stable")[: 2 * _KEPT]
+    breadth = min(8, coords.shape[1])
     around = index.table(coords[row.columns[order[:breadth]]]).mean(0)
     around[row.columns] = np.inf
     rivals = nearest(around, 16 * breadth)
@@ -154,14 +155,16 @@ class Placer:
     def __init__(
         self, geometry: Space, dim: int, loss: Loss, coords: Floats, scale: float, effort: float
     ) -> None:
-        geometry, loss = sized_like(geometry, coords), loss.for_new_points().in_dimension(dim)
+        geometry = sized_like(geometry, coords)
+        loss = loss.for_new_points().in_dimension(dim)
         self._geometry, self._loss, self._coords, self._scale = geometry, loss, coords, scale
         some = np.random.default_rng(0).permutation(coords[:: 1 + len(coords) // 1000])
         self._unit = (
             loss.own_unit or scale * float(geometry.distance(some, np.roll(some, 1, 0)).mean()) or 1.0
         )
         self._model = Model(geometry, dim, loss.changed(unit=self._unit), landmarks=coords)
-        self._coordinate, situation = typical_coordinate(geometry, dim), Situation(geometry, dim)
+        self._coordinate = typical_coordinate(geometry, dim)
+        situation = Situation(geometry, dim)
         tuning = loss.tuning(situation)
         time = np.linspace(0, 1, max(1, round(tuning.placing_steps * effort)), endpoint=False)
         self._steps = steps_at(time, loss, situation, self._coordinate, tuning.placing_rate)

@@ -65,7 +65,9 @@ from ..geometry._spaces.registry import GEOMETRIES, Space
 
 # %% ../../nbs/fit/plan.ipynb #76184fd4
 def _step_count(problem: Problem, effort: float, solver: Solver) -> int:
-    source, tuning, rows = problem.source, problem.tuning, solver.rows_in_a_step(problem)
+    source = problem.source
+    tuning = problem.tuning
+    rows = solver.rows_in_a_step(problem)
     if tuning.steps:
         steps = tuning.steps
     elif is_listed(problem):
@@ -128,11 +130,13 @@ def descents(
     cold: bool = True,
     may_prune: bool = True,
 ) -> Iterator[Planned]:
-    steps, usual = _step_count(problem, effort, solver), _from_noise(problem, solver)
+    steps = _step_count(problem, effort, solver)
+    usual = _from_noise(problem, solver)
     chosen = [usual[0]._replace(is_warm=True)] if warm else []
     chosen += [_with_room(descent, problem, effort, may_prune) for descent in usual] if cold else []
     for descent in chosen:
-        reason, action = _described(descent, problem, solver), partial(descend, descent, steps)
+        reason = _described(descent, problem, solver)
+        action = partial(descend, descent, steps)
         yield Planned("descent", reason, action, steps, _unless_sweeps_won, is_watched=True)
 
 
@@ -302,7 +306,8 @@ def one_start(problem: Problem, schedule: Schedule, solver: Solver) -> Solution:
 
 # %% ../../nbs/fit/plan.ipynb #b5b34600
 def _restarts(problem: Problem, schedule: Schedule, solver: Solver, rounds: list[int]) -> Planned:
-    is_compiled, cores = solver.is_compiled(problem.geometry, problem.loss), thread_count(solver.threads)
+    is_compiled = solver.is_compiled(problem.geometry, problem.loss)
+    cores = thread_count(solver.threads)
     is_light = problem.n <= (LIGHT_RANKED_POINTS if problem.loss.reads == Reads.RANKS else LIGHT_POINTS)
     workers = min(rounds[0], cores) if is_compiled and is_light and schedule.callback is None else 1
     shared = replace(solver, threads=cores // workers)
@@ -350,8 +355,11 @@ def _by_values(run: Run) -> None:
 
 def plan(problem: Problem, schedule: Schedule | None = None, solver: Solver | None = None) -> list[Planned]:
     "The stages that may run. With fixed points, these are the ones that follow `anchored`'s free fit."
-    schedule, solver, stages = schedule or Schedule(), solver or Solver(), []
-    by_ranks, by_recipe = problem.loss.reads == Reads.RANKS, isinstance(solver.choice, PaperRecipe)
+    schedule = schedule or Schedule()
+    solver = solver or Solver()
+    stages = []
+    by_ranks = problem.loss.reads == Reads.RANKS
+    by_recipe = isinstance(solver.choice, PaperRecipe)
     is_free = problem.unit and problem.situation.fits_scale and not (schedule.init or by_recipe)
     if by_ranks and is_free and problem.n <= FEW_POINTS:
         stages.append(_curvature(problem, schedule, solver))

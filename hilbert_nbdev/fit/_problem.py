@@ -195,7 +195,8 @@ def as_solution(
     if geometry.has_scale and problem.scale:
         scale = problem.scale
     elif geometry.has_scale:
-        geometry, scale = with_scales(geometry, state.scales), float(problem.unit * state.scales[0])
+        geometry = with_scales(geometry, state.scales)
+        scale = float(problem.unit * state.scales[0])
     if centred and geometry.is_norm:
         parameters = parameters - parameters.mean(0)
     return Solution(geometry.chart(parameters * (problem.unit / scale)), scale, tuple(history))

@@ -93,11 +93,14 @@ def tighten(table: Singles, strings: Strings, start: int, stop: int, memory: flo
     "`table` has a row for each node. The strings keep the share `memory` of their tension."
     for sweep in range(sweeps + 1):
         for string in range(start, stop):
-            first, second = start_of(table, strings.ends[string, 0]), start_of(table, strings.ends[string, 1])
+            first = start_of(table, strings.ends[string, 0])
+            second = start_of(table, strings.ends[string, 1])
             tensions = start_of(strings.tensions, string)
             most_rise, most_fall = strings.limits[string, 0], strings.limits[string, 1]
             for run in range(table.shape[1] // WIDTH):
-                low, high, before = load(first, run), load(second, run), load(tensions, run)
+                low = load(first, run)
+                high = load(second, run)
+                before = load(tensions, run)
                 if sweep == 0:
                     move = tension = memory * before
                 else:
@@ -117,7 +120,8 @@ def strings_of(lengths: sparse.csr_array, width: int, shard_starts: Integers) ->
     "And where those of each shard start, then those that cross, and where they end."
     n, (tails, heads) = lengths.shape[0], ends_of(lengths)
     pairs, string = np.unique(np.minimum(tails, heads) * n + np.maximum(tails, heads), return_inverse=True)
-    ends, limits = np.column_stack(np.divmod(pairs, n)), np.full((len(pairs), 2), _NO_LIMIT, np.float32)
+    ends = np.column_stack(np.divmod(pairs, n))
+    limits = np.full((len(pairs), 2), _NO_LIMIT, np.float32)
     limits[string, (tails > heads).astype(int)] = lengths.data
 
     shards = shard_starts.searchsorted(ends, "right") - 1

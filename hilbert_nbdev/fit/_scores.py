@@ -37,7 +37,8 @@ def in_the_datas_units(problem: Problem, solution: Solution) -> Solution:
     weighted = distances if pairs.weights is None else pairs.weights * distances
     if not (squares := np.einsum("i,i", weighted, distances)) > 0:
         return solution
-    factor, geometry = float(np.einsum("i,i", weighted, pairs.values) / squares), problem.geometry
+    factor = float(np.einsum("i,i", weighted, pairs.values) / squares)
+    geometry = problem.geometry
     if geometry.has_scale:
         is_fixed = problem.scale and not problem.scale_is_relative
         return solution if is_fixed else solution._replace(scale=solution.scale * factor)
@@ -84,8 +85,10 @@ def as_distances(dissimilarities: Floats, knots: tuple[tuple[float, float], ...]
 
 # %% ../../nbs/fit/scores.ipynb #aa1902ee
 def held_out_stress(problem: Problem, solution: Solution, unseen: Source) -> float:
-    fitted, pairs = regression(problem, solution, to_score=False), ranked(unseen, to_score=True)
-    steps, known = np.r_[0, np.sort(fitted.disparities), np.inf], fitted.pairs.values
+    fitted = regression(problem, solution, to_score=False)
+    pairs = ranked(unseen, to_score=True)
+    steps = np.r_[0, np.sort(fitted.disparities), np.inf]
+    known = fitted.pairs.values
     below = steps[known.searchsorted(pairs.values * (1 - ROUNDING))]
     above = steps[known.searchsorted(pairs.values * (1 + ROUNDING), "right") + 1]
     distances = _distances(problem, solution, pairs)
@@ -162,7 +165,8 @@ class _Smallest(NamedTuple):
 
 
 def _smallest(values: Floats, usable: Floats, starts: Integers, own: Integers, floor: float) -> _Smallest:
-    kept, marks = np.full((len(own), NEAREST), np.inf), np.zeros(len(values), bool)
+    kept = np.full((len(own), NEAREST), np.inf)
+    marks = np.zeros(len(values), bool)
     _mark_smallest(values, usable, starts, own, floor, kept, marks)
     return _Smallest(np.where(np.isfinite(kept), kept, -np.inf).max(1), np.isfinite(kept).sum(1), marks)
 
@@ -190,7 +194,8 @@ def near_totals(fitted: Floats, block: Block, n: int) -> Floats:
     "For each of the two scores, its sum over the block's points, and their number."
     points = np.arange(n)[block.rows]
     if block.columns is None:
-        starts, own = np.arange(len(points) + 1) * n, np.ascontiguousarray(points)
+        starts = np.arange(len(points) + 1) * n
+        own = np.ascontiguousarray(points)
     else:
         starts = np.r_[np.flatnonzero(np.diff(points, prepend=-1)), len(points)]
         own = np.full(len(starts) - 1, -1)
@@ -233,7 +238,8 @@ def _totals(problem: Problem, solution: Solution, blocks: Iterable[Block] | None
     "Each score's sum and count."
     losses = {name: LOSSES[name] for name in problem.loss.also_scored}
     losses |= {} if problem.loss.reads == Reads.RANKS else {problem.loss.name: problem.loss}
-    near, graph = () if problem.source.are_probabilities else NEAR_SCORES, problem.source.graph
+    near = () if problem.source.are_probabilities else NEAR_SCORES
+    graph = problem.source.graph
     totals = {name: np.zeros(2) for name in (*losses, *near, "map")}
     for fitted, block in modelled(problem, solution, True, blocks):
         slices = row_slices(len(fitted), fitted.shape[1], least=1)  # to fit the cache

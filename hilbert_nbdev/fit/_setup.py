@@ -109,7 +109,8 @@ def _targets(form: Form, loss: Loss, request: Request, options: Options) -> Sour
     require_memory((12 + 12 * (given is not None)) * n**2, f"A fit to all pairs of {n:,} points")
     if given is None:
         return form.stored(request)
-    weights, matrix = _pair_weights(given, form.labels, loss), form.stored(request)
+    weights = _pair_weights(given, form.labels, loss)
+    matrix = form.stored(request)
     return replace(matrix, weights=weights if matrix.weights is None else weights * matrix.weights)
 
 

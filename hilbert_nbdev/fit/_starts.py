@@ -34,7 +34,8 @@ from ..geometry._spaces.registry import Factor
 def pruned(parameters: Floats, width: int) -> Floats:
     "The `width` parts of most use."
     first, second = np.random.default_rng(0).integers(len(parameters), size=(2, 2000))
-    gaps, kept = parameters[first] - parameters[second], np.arange(parameters.shape[1])
+    gaps = parameters[first] - parameters[second]
+    kept = np.arange(parameters.shape[1])
     while len(kept) > width:
         own, use = gaps[:, kept], np.zeros(len(kept))
         for signed in (own, -own):
@@ -53,7 +54,8 @@ def time_with_pruning(share: Floats) -> Floats:
 
 # %% ../../nbs/fit/starts.ipynb #4f54d079
 def start_from_array(init: Any, problem: Problem, labels: Labels) -> Solution:
-    coords, shape = to_floats(init, "init"), (problem.n, problem.geometry.n_coordinates(problem.dim))
+    coords = to_floats(init, "init")
+    shape = (problem.n, problem.geometry.n_coordinates(problem.dim))
     if coords.shape != shape:
         raise InputError(f"init must have the shape {shape} for this geometry and dim, not {coords.shape}.")
     if not np.isfinite(coords).all():
@@ -85,7 +87,8 @@ def start_from_format_1(header: dict[str, Any], arrays: dict[str, Any], problem:
         parameters = arrays["points"]
         scales = stage["scale"] * np.array(stage.get("ratios") or [1.0]) / problem.unit
     elif "bend_value" in arrays:  # torch's
-        parameters, scales = arrays["parameters_value"], 1 / np.expm1(arrays["bend_value"])
+        parameters = arrays["parameters_value"]
+        scales = 1 / np.expm1(arrays["bend_value"])
     else:
         parameters = in_rows(arrays["parameters"])[: problem.n]
         scales = 1 / np.expm1(arrays["scales"][:, 0, 0] if "scales" in arrays else arrays["ledger"][0, 0])
@@ -153,7 +156,8 @@ def smooth_start(
     count, spread = min(10, noise.shape[1] - shift_invariant), noise.std()
     columns = rng.normal(size=(len(noise), max(count, min(8, len(noise) - 1))))
     ranks = _smoothed(links, columns)[:, :count].argsort(0, kind="stable").argsort(0)
-    smooth, start = np.sqrt(12) * spread * ((ranks + 0.5) / len(ranks) - 0.5), noise.copy()
+    smooth = np.sqrt(12) * spread * ((ranks + 0.5) / len(ranks) - 0.5)
+    start = noise.copy()
     if shift_invariant:
         smooth = np.einsum("pc,cd->pd", smooth, helmert(count + 1))
     start[:, : smooth.shape[1]] = smooth
@@ -221,7 +225,8 @@ def best_of(
     workers: int,
     title: str,
 ) -> Solution:
-    monitor, lock = _Monitor(title, schedule.progress, schedule.callback), Lock()
+    monitor = _Monitor(title, schedule.progress, schedule.callback)
+    lock = Lock()
     done, found = list[int](), list[Solution]()
 
     def run(start: int) -> Solution | None:

@@ -61,12 +61,14 @@ def checked_near(near: object, loss: Loss, by_recipe: bool) -> float | None:
 
 # %% ../../nbs/fit/sweeps.ipynb #62869f8e
 def _draw(side: Source, unit: float, threads: int | None, into: Near) -> None:
-    slots, search = len(into.points), side.nearby(most=int(np.clip(2**26 // side.n, 64, 1024)))
+    slots = len(into.points)
+    search = side.nearby(most=int(np.clip(2**26 // side.n, 64, 1024)))
 
     def draw(part: slice) -> None:
         rng, points = np.random.default_rng(part.start), np.arange(side.n)[part]
         found, distances = search(points)
-        zeros, known = (distances == 0).sum(1, keepdims=True), np.isfinite(distances).sum(1, keepdims=True)
+        zeros = (distances == 0).sum(1, keepdims=True)
+        known = np.isfinite(distances).sum(1, keepdims=True)
         shares = rng.permuted((np.arange(slots) + rng.random((len(points), slots))) / slots, axis=1)
         ranks = (zeros + (1 + known - zeros) ** shares - 1).astype(int).clip(0, found.shape[1] - 1)
         found, distances = (np.take_along_axis(each, ranks, 1) for each in (found, distances))
@@ -80,7 +82,9 @@ def _draw(side: Source, unit: float, threads: int | None, into: Near) -> None:
 
 
 def near_partners(problem: Problem, threads: int | None) -> Near:
-    sides, slots, width = problem.sides(), int(np.clip(2**24 // problem.n, 32, 128)), whole_runs(problem.n)
+    sides = problem.sides()
+    slots = int(np.clip(2**24 // problem.n, 32, 128))
+    width = whole_runs(problem.n)
     weights = aligned_zeros(len(sides), 0 if problem.source.weights is None else slots, width)
     near = Near(
         np.zeros((len(sides), slots, width), np.int32), aligned_zeros(len(sides), slots, width), weights
@@ -195,7 +199,8 @@ class Sweeper:
         self, start: State, seed: int, count: int, is_cold: bool, done: int = 0
     ) -> Iterator[tuple[int, float, Any]]:
         "After each round: the sweeps done, the loss, and the engine."
-        problem, steps = self._problem, sweep_steps(self._problem, count, is_cold)
+        problem = self._problem
+        steps = sweep_steps(self._problem, count, is_cold)
         engine = self._solver.sweep_engine(problem.model, self._near)
         engine.load(start)
         length = 1 + 10**8 // (problem.n * problem.dim)  # short enough for Ctrl-C
@@ -210,10 +215,12 @@ class Sweeper:
 def trial(sweeper: Sweeper, short_descent: Callable[[], Solution], run: Run) -> str:
     problem, schedule = run.problem, run.schedule
     if schedule.checkpoint.step:  # it was held before the fit was stopped
-        scales, sweeps_won = np.ones(1), schedule.checkpoint.header.get("sweeps") == "cold"
+        scales = np.ones(1)
+        sweeps_won = schedule.checkpoint.header.get("sweeps") == "cold"
     else:
         descended = as_state(problem, short_descent())
-        scales, count = descended.scales, sweeper.count(min(1, schedule.effort) * TRIAL_EFFORT, is_cold=True)
+        scales = descended.scales
+        count = sweeper.count(min(1, schedule.effort) * TRIAL_EFFORT, is_cold=True)
 
         def loss_after(start: State, sweeps: int, is_cold: bool) -> float:
             *_, (_, _, engine) = sweeper.rounds(start, schedule.seed, sweeps, is_cold)

@@ -74,7 +74,8 @@ def line_distances(
         if scale is not None:
             # One copy of the scale for each point keeps its gradient independent of the threads.
             copies = scale.expand(len(own))
-            own, factor = own / copies[:, None], copies if partners is None else copies[lines.anchors]
+            own = own / copies[:, None]
+            factor = copies if partners is None else copies[lines.anchors]
         coords = space.chart(own)
         if partners is None:
             # With each coordinate contiguous, the maxima over coordinates vectorise across points.
@@ -126,7 +127,9 @@ class _Feed:
 # %% ../../nbs/fit/torch.ipynb #147c7810
 class TorchEngine:
     def __init__(self, model: Model, batches: Batches, device: Any) -> None:
-        self.model, self.batches, self._device = model, batches, usable_device(device)
+        self.model = model
+        self.batches = batches
+        self._device = usable_device(device)
         self._feed = _Feed(self._device)
         self._landmarks: list[Tensor] = []
 
@@ -165,7 +168,8 @@ class TorchEngine:
 
     @torch.no_grad()
     def _constrain(self, step: Step) -> None:
-        geometry, kept = self.model.geometry, self.model.geometry.n_parameters(self.model.dim)
+        geometry = self.model.geometry
+        kept = self.model.geometry.n_parameters(self.model.dim)
         if self.parameters.shape[1] > kept:
             rest = self.parameters[:, :kept].mean(1, keepdim=True) * geometry.shift_invariant
             self.parameters[:, kept:] += step.fade * (rest - self.parameters[:, kept:])
@@ -203,11 +207,13 @@ class TorchEngine:
 # %% ../../nbs/fit/torch.ipynb #5f59d8de
 class TorchSweepEngine:
     def __init__(self, model: Model, near: Near, device: Any) -> None:
-        self._model, self._tensor = model, partial(torch.tensor, device=usable_device(device))
+        self._model = model
+        self._tensor = partial(torch.tensor, device=usable_device(device))
         self._near = Near._make(map(self._tensor, near))
 
     def load(self, state: State) -> None:
-        self._points, self._state = self._tensor(state.parameters, dtype=torch.float32), state
+        self._points = self._tensor(state.parameters, dtype=torch.float32)
+        self._state = state
         self._scales = self._tensor(state.scales, dtype=torch.float32)
 
     def state(self) -> State:
@@ -215,7 +221,8 @@ class TorchSweepEngine:
 
     @torch.enable_grad()
     def _step(self, snapshot: list[Tensor], lines: Lines, step: Step, rate: float) -> Tensor:
-        geometry, points = self._model.geometry, self._points.clone().requires_grad_()
+        geometry = self._model.geometry
+        points = self._points.clone().requires_grad_()
         distance = line_distances(geometry, points, self._scales, lines, step.temperature, snapshot)
         (gradient,) = torch.autograd.grad(distance.sum(), points)
         slopes, *sums = self._model.loss.slopes(distance.detach(), lines.targets, lines.weights, step)
@@ -233,7 +240,8 @@ class TorchSweepEngine:
 
     def _lines(self, number: int, partners: Tensor, targets: Tensor, weights: Tensor | None) -> Lines:
         count = len(self._points)
-        everyone, targets = torch.arange(count, device=targets.device)[:, None], targets[:count, None]
+        everyone = torch.arange(count, device=targets.device)[:, None]
+        targets = targets[:count, None]
         shares = (targets > 0) * (1.0 if weights is None else weights[:count, None])
         return Lines(
             everyone, partners.long()[:count, None], targets.clamp(min=0), shares, is_incoming=number % 2 == 0
@@ -241,7 +249,8 @@ class TorchSweepEngine:
 
     def advance(self, steps: Steps, sweeps: Sweeps) -> float:
         near, sums = self._near, []
-        targets, weights = self._tensor(sweeps.targets), self._tensor(sweeps.weights)
+        targets = self._tensor(sweeps.targets)
+        weights = self._tensor(sweeps.weights)
         for step, held, slots in zip(steps, sweeps.held.tolist(), sweeps.slots.tolist(), strict=True):
             factors = _each_factor(self._model.geometry, self._scales)
             snapshot = [space.chart(self._points[:, own] / (scale or 1)) for space, own, scale in factors]

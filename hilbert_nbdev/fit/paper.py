@@ -61,7 +61,9 @@ def _follow(
     from hilbert_nbdev.geometry._spaces.probing import usable_device
 
     init, effort = schedule.init, schedule.effort
-    geometry, scale, rng = problem.geometry, problem.scale or 1.0, np.random.default_rng(schedule.seed)
+    geometry = problem.geometry
+    scale = problem.scale or 1.0
+    rng = np.random.default_rng(schedule.seed)
     chart = {"simplex": centre, "hyperboloid": lift}.get(geometry.model, geometry.chart)
     width = problem.dim + 1 if geometry.model == "simplex" else geometry.n_parameters(problem.dim)
     start = rng.normal(0, width**-0.5, (problem.n, width)) if init is None else init.coords[:, -width:]
@@ -79,8 +81,12 @@ def _follow(
         )
         return sums.sum(), counts.sum()
 
-    epochs, batches = math.ceil(effort * recipe.epochs), math.ceil(problem.n / recipe.batch_size)
-    history, best, best_epoch, first_loss = [], parameters.detach().clone(), 0, math.nan
+    epochs = math.ceil(effort * recipe.epochs)
+    batches = math.ceil(problem.n / recipe.batch_size)
+    history = []
+    best = parameters.detach().clone()
+    best_epoch = 0
+    first_loss = math.nan
     for epoch in range(epochs):
         totals = []
         for rows in torch.split(

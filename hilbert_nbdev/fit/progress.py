@@ -58,7 +58,8 @@ def _is_watched() -> bool:
 
 
 def _bar(title: str, progress: bool | None, steps: int | None = None) -> "tqdm[Any]":
-    shown, delay = _is_watched() if progress is None else progress, 0 if progress else 2
+    shown = _is_watched() if progress is None else progress
+    delay = 0 if progress else 2
     return tqdm(desc=title, total=steps, unit=" steps", delay=delay, leave=bool(progress), disable=not shown)
 
 

@@ -181,7 +181,8 @@ def arguments(**given: Any) -> list[Argument]:
     if len(devices := {str(argument.values.device) for argument in tensors}) > 1:
         raise InputError(f"The tensors must be on one device, not on {' and '.join(sorted(devices))}.")
     model = (tensors or converted)[0].values
-    xp, types = namespace(model), [a.dtype for a in tensors or converted if a.dtype is not None]
+    xp = namespace(model)
+    types = [a.dtype for a in tensors or converted if a.dtype is not None]
     dtype = reduce(xp.promote_types, types) if types else xp.get_default_dtype() if tensors else np.float64
     return [replace(a, values=like(a.values, model), dtype=dtype) for a in converted]
 
@@ -194,7 +195,8 @@ def order_of_parts(first: Argument, second: Argument) -> list[int] | slice:
     "Where the parts of `first` stand in `second`."
     if first.parts is None or second.parts is None or first.parts.equals(second.parts):
         return slice(None)
-    ours, theirs = first.parts.tolist(), {part: i for i, part in enumerate(second.parts.tolist())}
+    ours = first.parts.tolist()
+    theirs = {part: i for i, part in enumerate(second.parts.tolist())}
     if len(theirs) == len(ours) and set(ours) == set(theirs):
         return [theirs[part] for part in ours]
     if not (_named(first.parts) and _named(second.parts)):
@@ -219,7 +221,8 @@ def matched(first: Argument, second: Argument) -> list[Argument]:
         raise InputError(
             f"{first.name} has {sizes[0]} entries along its last axis, but {second.name} has {sizes[1]}."
         )
-    order, parts = order_of_parts(first, second), second.parts if first.parts is None else first.parts
+    order = order_of_parts(first, second)
+    parts = second.parts if first.parts is None else first.parts
     second = replace(second, values=second.values[..., order])
     return [first, second if second.parts is None else replace(second, parts=parts)]
 

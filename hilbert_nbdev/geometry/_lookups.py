@@ -196,7 +196,8 @@ class FlatIndex:
         if (kernel := formula_of(geometry, incoming)) is None:
             between = (lambda x, y: geometry.distance(y, x)) if incoming else geometry.distance
             return np.asarray(self._scale * by_blocks(between, points, self._coords))
-        table, low = np.empty((len(points), len(self._coords))), np.empty(_BLOCK)
+        table = np.empty((len(points), len(self._coords)))
+        low = np.empty(_BLOCK)
         points = np.array(geometry.prepare(points), order="C")
         for number, block in enumerate(self._blocks):
             _measuring(kernel)(points, block, number * _BLOCK, table, low)
@@ -249,19 +250,24 @@ class Paired:
     "Measures `scale` times the geometry's distance between pairs of rows of `coords`."
 
     def __init__(self, geometry: Space, coords: Floats, scale: float = 1.0) -> None:
-        self._geometry, self._formula, self._scale = geometry, formula_of(geometry), scale
+        self._geometry = geometry
+        self._formula = formula_of(geometry)
+        self._scale = scale
         points = coords if self._formula is None else geometry.prepare(coords)
         self._points = np.ascontiguousarray(points, np.float64).view()
         self._points.flags.writeable = False  # or numba would compile for both kinds of array
 
     def distances(self, sources: Integers, targets: Integers) -> Floats:
         "Both are equally long, and hold only rows that exist: compiled code does not check."
-        formula, points, found = self._formula, self._points, np.empty(len(sources))
+        formula = self._formula
+        points = self._points
+        found = np.empty(len(sources))
         size = 1 + (2**18 if formula is None else 2**21) // max(16, points.shape[1])
         portions = [slice(start, start + size) for start in range(0, len(found), size)]
 
         def fill(part: slice) -> None:
-            a, b = np.ascontiguousarray(sources[part]), np.ascontiguousarray(targets[part])
+            a = np.ascontiguousarray(sources[part])
+            b = np.ascontiguousarray(targets[part])
             if formula is None:
                 found[part] = self._scale * self._geometry.distance(points[a], points[b])
             else:

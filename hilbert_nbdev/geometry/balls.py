@@ -39,11 +39,13 @@ def _in_polygon(center: Floats, growth: float, distance: str, domain: Polytope |
 
 def _in_curved(center: Floats, growth: float, distance: str, domain: Domain) -> Floats:
     def reach(rays: Floats) -> Array:
-        ahead, behind = domain._gauge(center, rays), domain._gauge(center, -rays)
+        ahead = domain._gauge(center, rays)
+        behind = domain._gauge(center, -rays)
         return (np.minimum(_reach(distance, 1.0, behind / ahead, growth), 1.0) / ahead)[:, None]
 
     angles = np.linspace(0, 2 * np.pi, 360, endpoint=False)
-    circle, axes = np.stack([np.cos(angles), np.sin(angles)], -1), reach(np.eye(2)) * np.eye(2)
+    circle = np.stack([np.cos(angles), np.sin(angles)], -1)
+    axes = reach(np.eye(2)) * np.eye(2)
     for _ in range(4):  # stretch the axes until the ball looks round, or most rays would miss its ends
         outline = circle[::15] * reach(circle[::15] @ axes)
         axes = np.linalg.cholesky(np.cov(outline.T)).T @ axes

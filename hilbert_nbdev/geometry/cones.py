@@ -74,7 +74,8 @@ def positive_definite_distance(P: Matrices[ArrayT], Q: Matrices[ArrayT]) -> Arra
     3.0
     """
     first, second = map(by_columns, arguments(P=P, Q=Q))
-    (p_variances, p_factor), (q_variances, q_factor) = _factored(first), _factored(second)
+    p_variances, p_factor = _factored(first)
+    q_variances, q_factor = _factored(second)
     try:
         np.broadcast_shapes(p_factor.shape, q_factor.shape)
     except ValueError:

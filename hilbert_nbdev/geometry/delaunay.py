@@ -135,7 +135,8 @@ def hyperbolic_voronoi(sites: ArrayLike, model: DiscModel = "poincare") -> Hyper
     plain = as_numpy(given.values)
     if plain.shape[1:] != (2,) or not len(plain):
         raise InputError(f"sites needs a row of two coordinates for each site, but has shape {plain.shape}.")
-    poincare, seen = convert_hyperbolic(plain, model, "poincare"), dict[tuple[float, ...], int]()
+    poincare = convert_hyperbolic(plain, model, "poincare")
+    seen = dict[tuple[float, ...], int]()
     for site, place in enumerate(map(tuple, poincare)):
         if (twin := seen.setdefault(place, site)) != site:
             raise InputError(f"{given.entry((twin,))} and {given.entry((site,))} are the same point.")

@@ -295,7 +295,8 @@ class Ellipsoid(Domain):
     """
 
     def __init__(self, center: ArrayLike, shape: ArrayLike) -> None:
-        middle, matrix = (arguments(center=center)[0], arguments(shape=shape)[0])
+        middle = arguments(center=center)[0]
+        matrix = arguments(shape=shape)[0]
         self.center, self.shape = _frozen(middle), _frozen(matrix)
         if self.center.ndim != 1 or self.shape.shape != 2 * self.center.shape:
             raise InputError(
@@ -303,7 +304,8 @@ class Ellipsoid(Domain):
                 f"but their shapes are {self.center.shape} and {self.shape.shape}."
             )
         variances, factor = map(as_numpy, _factored(matrix))
-        self._dim, self._to_ball = len(self.center), (np.linalg.inv(factor) / np.sqrt(variances)).T
+        self._dim = len(self.center)
+        self._to_ball = (np.linalg.inv(factor) / np.sqrt(variances)).T
 
     def _in_ball(self, x: Array) -> Array:
         return (x - like(self.center, x)) @ like(self._to_ball, x)
@@ -313,7 +315,9 @@ class Ellipsoid(Domain):
             return length(self._in_ball(x)) < 1
 
     def _gauge(self, x: Array, velocity: Array) -> Array:
-        xp, u, v = namespace(x), self._in_ball(x), velocity @ like(self._to_ball, x)
+        xp = namespace(x)
+        u = self._in_ball(x)
+        v = velocity @ like(self._to_ball, x)
         speed, room = length(v), (1 - length(u)) * (1 + length(u))
         outward = (u * v).sum(-1) / xp.where(speed > 0, speed, 1)
         total = xp.where(outward > 0, outward, -outward) + xp.sqrt(outward**2 + room)

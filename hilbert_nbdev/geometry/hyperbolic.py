@@ -59,7 +59,8 @@ def _from_space(space: Array, model: str) -> Array:
         return xp.concatenate([time, space], axis=-1)
     if model != "half_space":
         return space / (time + (model == "poincare"))
-    last, rest = space[..., -1:], xp.concatenate([space[..., :-1], xp.ones_like(time)], axis=-1)
+    last = space[..., -1:]
+    rest = xp.concatenate([space[..., :-1], xp.ones_like(time)], axis=-1)
     total = time + xp.where(last > 0, last, -last)  # time - last would cancel where last is large
     return rest / xp.where(last > 0, _size(rest) * (_size(rest) / total), total)
 

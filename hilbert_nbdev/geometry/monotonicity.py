@@ -163,7 +163,8 @@ def monotonicity_counterexample(
     """
     if not callable(distance):
         raise InputError(f"distance must be a function of two compositions, not {distance!r}.")
-    trials, tolerance = whole_number("trials", trials, least=1), positive_number("tolerance", tolerance)
+    trials = whole_number("trials", trials, least=1)
+    tolerance = positive_number("tolerance", tolerance)
     rng = np.random.default_rng(whole_number("seed", seed, least=0))
     for parts in range(3, whole_number("max_parts", max_parts, least=3) + 1):
         cases = [_trial(distance, parts, rng) for _ in range(trials)]

@@ -145,7 +145,8 @@ def aitchison_bounds(p: Values[ArrayT], q: Values[ArrayT]) -> tuple[ArrayT, Arra
     >>> np.round(hb.aitchison_bounds([5, 2, 3], [2, 4, 4]), 3)
     array([1.138, 1.314])
     """
-    distance, parts = hilbert_distance(p, q), compositions(p=p)[0].values.shape[-1]
+    distance = hilbert_distance(p, q)
+    parts = compositions(p=p)[0].values.shape[-1]
     return distance / math.sqrt(2), distance * math.sqrt(parts // 2 * (parts - parts // 2) / parts)
 
 # %% ../../nbs/geometry/normed.ipynb #ebf58bd1

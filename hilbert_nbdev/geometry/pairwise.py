@@ -172,7 +172,8 @@ def pairwise_distances(
 
         labels = pd.Index(cast(Any, p).labels, tupleize_cols=False)
         return cast(Any, pd.DataFrame(cast(Any, p).distances(), labels, labels))
-    T, threads = None if T is None else positive_number("T", T), thread_count(threads)
+    T = None if T is None else positive_number("T", T)
+    threads = thread_count(threads)
     if T is not None and distance == "aitchison":
         raise InputError("T applies to hilbert and funk distance; aitchison distance is smooth already.")
     given = compositions(p=p) if q is None else compositions(p=p, q=q)

@@ -52,7 +52,8 @@ def smooth_hilbert_distance(p: Values[ArrayT], q: Values[ArrayT], T: float) -> A
     array([2.639, 1.635, 1.609])
     """
     (first, second), T = compositions(p=p, q=q), positive_number("T", T)
-    result, r = paired(first, second), log_ratios(first.values, second.values)[0]
+    result = paired(first, second)
+    r = log_ratios(first.values, second.values)[0]
     return result.per_point(spread(r) + _excess(r, T) + _excess(-r, T))
 
 # %% ../../nbs/geometry/smooth.ipynb #6717817f
@@ -77,7 +78,8 @@ def smooth_funk_distance(p: Values[ArrayT], q: Values[ArrayT], T: float) -> Arra
     array([1.322, 0.917, 0.916])
     """
     (first, second), T = compositions(p=p, q=q), positive_number("T", T)
-    result, r = paired(first, second), log_ratios(first.values, second.values)[0]
+    result = paired(first, second)
+    r = log_ratios(first.values, second.values)[0]
     return result.per_point(_funk(r, second.values) + _excess(r, T))
 
 # %% ../../nbs/geometry/smooth.ipynb #14670abf
@@ -103,7 +105,8 @@ def lse_bounds(p: Values[ArrayT], q: Values[ArrayT], T: float) -> tuple[ArrayT, 
     array([1.61 , 1.887])
     """
     (first, second), T = compositions(p=p, q=q), positive_number("T", T)
-    result, r = paired(first, second), log_ratios(first.values, second.values)[0]
+    result = paired(first, second)
+    r = log_ratios(first.values, second.values)[0]
     xp, parts, exact = namespace(r), r.shape[-1], spread(r)
     least = xp.exp(-T * exact)
     lower, upper = (exact + 2 * xp.log1p(rest) / T for rest in ((parts - 1) * least, parts - 2 + least))
@@ -117,7 +120,8 @@ def _soft_maximum(x: Array, y: Array, T: float) -> Array:
 def _soft_table(x: Array, y: Array, T: float) -> Array:
     "The soft maximum of `x[u] - y[v]` for all rows `u` and `v`."
     xp = namespace(x)
-    top, bottom = xp.amax(detached(x), -1)[:, None], xp.amin(detached(y), -1)[:, None]
+    top = xp.amax(detached(x), -1)[:, None]
+    bottom = xp.amin(detached(y), -1)[:, None]
     sums = xp.exp(T * (x - top)) @ xp.exp(T * (bottom - y)).T
     limits = xp.finfo(sums.dtype)
     if sums.min() < limits.tiny / limits.eps:  # terms that underflowed could have mattered

@@ -44,7 +44,8 @@ def _context(digits: int) -> Context:
 def _place(
     tree: nx.Graph[Any], root: Hashable, scale: float, digits: int
 ) -> dict[Any, tuple[Decimal, Decimal]]:
-    places, waiting = {}, [(root, root, np.array([[Decimal(1), Decimal(0)], [Decimal(0), Decimal(1)]]))]
+    places = {}
+    waiting = [(root, root, np.array([[Decimal(1), Decimal(0)], [Decimal(0), Decimal(1)]]))]
     with localcontext(_context(digits)):
         while waiting:
             node, parent, motion = waiting.pop()
@@ -186,10 +187,8 @@ class TreeEmbedding:
         )
         ax = ax or plt.subplots(figsize=(4.5, 4.5))[1]
         ax.add_patch(plt.Circle((0, 0), 1, fill=False, edgecolor="0.2"))  # type: ignore[attr-defined]
-        along, klein = (
-            (1 - np.cos(np.linspace(0, np.pi, 41)))[:, None] / 2,
-            {node: 2 * z / (1 + z @ z) for node, z in places.items()},
-        )
+        along = (1 - np.cos(np.linspace(0, np.pi, 41)))[:, None] / 2
+        klein = {node: 2 * z / (1 + z @ z) for node, z in places.items()}
         chords = np.reshape([klein[a] + along * (klein[b] - klein[a]) for a, b in self._edges], (-1, 41, 2))
         arcs = chords / (1 + np.sqrt((1 - (chords**2).sum(-1, keepdims=True)).clip(0)))
         ax.plot(*arcs.T, color="0.5", linewidth=0.8)
@@ -277,7 +276,8 @@ def embed_tree(
     >>> 2 / 1.01 <= star.distance(1, 2) <= 2
     True
     """
-    epsilon, max_digits = positive_number("epsilon", epsilon), whole_number("max_digits", max_digits, least=1)
+    epsilon = positive_number("epsilon", epsilon)
+    max_digits = whole_number("max_digits", max_digits, least=1)
     plain = _with_lengths(tree, weight)
     if root is not None and root not in plain:
         raise unknown_label(root, plain)

@@ -311,7 +311,8 @@ def column_of_numbers(texts: list[str], if_empty: float) -> Floats:
     plain = [own for text in texts if (own := plain_numbers(text.split("\0")[:-1])) is not None]
     if len(plain) == len(texts):
         return np.concatenate(plain)
-    mark, pieces = decimal_mark(cell for text in texts for cell in dict.fromkeys(text.split("\0"))), []
+    mark = decimal_mark(cell for text in texts for cell in dict.fromkeys(text.split("\0")))
+    pieces = []
     for cells in (text.split("\0")[:-1] for text in texts):
         numbers = {cell: _number(cell, mark) for cell in set(cells)}
         pieces.append(np.array([numbers[cell] for cell in cells]))

@@ -173,11 +173,13 @@ def read_dimacs(file: Opened) -> Parsed:
 
 # %% ../../../nbs/data/formats/graphfiles.ipynb #1c2ec6ba
 def _list_neighbours(lines: list[list[str]]) -> bool:
-    heads, widths = {cells[0].removesuffix(":") for cells in lines}, set(map(len, lines))
+    heads = {cells[0].removesuffix(":") for cells in lines}
+    widths = set(map(len, lines))
     if len(lines) < 3 or len(heads) < len(lines) or any(len(set(cells)) < len(cells) for cells in lines):
         return False
     uses = Counter(name.removesuffix(":") for cells in lines for name in cells)
-    are_words, are_whole = not any(map(is_number, uses)), all(map(str.isdecimal, uses))
+    are_words = not any(map(is_number, uses))
+    are_whole = all(map(str.isdecimal, uses))
     if heads.issuperset(uses):
         return len(widths) > 1 and max(widths) > 2 and (are_words or widths != {2, 3})
     is_triangle = set(np.diff([len(cells) for cells in lines])) in ({1}, {-1})
@@ -258,7 +260,8 @@ def _defaults(keys: dict[str, _Key]) -> Attributes:
 def _graphml_keys(root: Element, domain: str) -> dict[str, _Key]:
     keys = dict[str, _Key]()
     for key in root.findall("key"):
-        id, applies = _required(key, "id"), key.get("for", "all") in (domain, "all")
+        id = _required(key, "id")
+        applies = key.get("for", "all") in (domain, "all")
         if applies or id not in keys:  # some writers use a key outside its domain
             default = key.findtext("default") if applies else None
             keys[id] = _Key(key.get("attr.name", id), key.get("attr.type", ""), default)
@@ -283,7 +286,9 @@ def read_graphml(file: Opened) -> Parsed:
     root, top = _root_and_graph(file)
     if top.find(".//hyperedge") is not None:
         raise InputError("It has hyperedges, which join more than two nodes. Save them as edges.")
-    node_keys, edge_keys, options = _graphml_keys(root, "node"), _graphml_keys(root, "edge"), file.options
+    node_keys = _graphml_keys(root, "node")
+    edge_keys = _graphml_keys(root, "edge")
+    options = file.options
     defaults = _defaults(node_keys)
     nodes = {_required(node, "id"): defaults | _graphml_data(node, node_keys) for node in top.iter("node")}
     links, one_way = list[Link](), []
@@ -330,8 +335,11 @@ def _gexf_data(element: Element, keys: dict[str, _Key], own: _Key) -> Attributes
 
 def read_gexf(file: Opened) -> Parsed:
     _, graph = _root_and_graph(file)
-    node_keys, edge_keys = _gexf_keys(graph, "node"), _gexf_keys(graph, "edge")
-    defaults, label, weight = _defaults(node_keys), _Key("label"), _Key("weight", "double")
+    node_keys = _gexf_keys(graph, "node")
+    edge_keys = _gexf_keys(graph, "edge")
+    defaults = _defaults(node_keys)
+    label = _Key("label")
+    weight = _Key("weight", "double")
     nodes = {
         _required(node, "id"): defaults | _gexf_data(node, node_keys, label) for node in graph.iter("node")
     }
@@ -438,7 +446,8 @@ def _sections(text: str) -> list[tuple[Row, list[Row]]]:
     for number, line in enumerate(text.split("\n"), 1):
         words = list(map("".join, _WORD.findall(line))) if '"' in line or "'" in line else line.split()
         if words and words[0].startswith("*"):
-            title, seen = words[0].lower(), [own.cells[0] for own, _ in sections[:2]]
+            title = words[0].lower()
+            seen = [own.cells[0] for own, _ in sections[:2]]
             if not _SECTION.fullmatch(title) or (title in ("*network", "*vertices") and "*vertices" in seen):
                 warn(f"Reading stopped at line {number}, where {words[0]} begins.")
                 break
@@ -492,15 +501,18 @@ def read_pajek(file: Opened) -> Parsed:
     sections, options = _sections(file.text), file.options
     if not sections or (title := sections[0][0]).cells[0] != "*vertices":
         raise InputError("A Pajek file must start with its *Vertices.")
-    vertices, first_mode = _vertices(*sections[0], len(file.text)), "".join(title.cells[2:3])
-    place, tables = {id: position for position, id in enumerate(vertices)}, [np.empty((0, 4))]
+    vertices = _vertices(*sections[0], len(file.text))
+    first_mode = "".join(title.cells[2:3])
+    place = {id: position for position, id in enumerate(vertices)}
+    tables = [np.empty((0, 4))]
     for title, rows in sections[1:]:
         if (name := title.cells[0]) == "*matrix":
             links, one_way = _matrix_links(
                 title, rows, len(place), int(first_mode) if first_mode.isdecimal() else 0
             )
         else:
-            links, one_way = _listed_links(rows, name.endswith("list"), place), name.startswith("*arcs")
+            links = _listed_links(rows, name.endswith("list"), place)
+            one_way = name.startswith("*arcs")
         tables.append(np.c_[np.reshape(links, (-1, 3)), np.full(len(links), one_way)])
     if (
         len(
@@ -523,7 +535,8 @@ def read_pajek(file: Opened) -> Parsed:
 def is_newick(file: Opened) -> bool:
     if not file.after(r"\[[^\]]*\]\s*").startswith("("):
         return False
-    ending, unquoted = file.text[-1000:].rstrip(), re.sub(r"'[^']*'|\[[^\]]*\]", "", file.start)
+    ending = file.text[-1000:].rstrip()
+    unquoted = re.sub(r"'[^']*'|\[[^\]]*\]", "", file.start)
     is_grid = re.match(r"[^\n]*\)[ \t,;]*[ \t;]\(", unquoted) and not re.match(r"\s*\([^()]*\(", unquoted)
     return ending.endswith(";") or (not is_grid and (ending.endswith((")", "]")) or ":" in unquoted))
 
@@ -592,7 +605,8 @@ def _usable(lengths: Floats) -> Floats:
 
 
 def _between_leaves(tree: Edges, leaves: Integers) -> Floats:
-    graph, table = adjacency(tree, "length", directed=False), np.empty((len(leaves), len(leaves)))
+    graph = adjacency(tree, "length", directed=False)
+    table = np.empty((len(leaves), len(leaves)))
     for start in range(0, len(leaves), 64):
         table[start : start + 64] = dijkstra(graph, indices=leaves[start : start + 64])[:, leaves]
     return np.minimum(table, table.T, out=table)  # the two directions round differently
@@ -614,7 +628,8 @@ def _as_tree(names: list[str], parents: Integers, lengths: Floats, nodes: str) -
     is_leaf, uses = set(leaves.tolist()), Counter(names)
     if twice := [name for name, uses in Counter(names[leaf] for leaf in leaves).items() if name and uses > 1]:
         raise InputError(f"The leaf name {twice[0]!r} is used more than once.")
-    labels, are_ids = [], _are_ids([name for node, name in enumerate(names) if name and node not in is_leaf])
+    labels = []
+    are_ids = _are_ids([name for node, name in enumerate(names) if name and node not in is_leaf])
     for node, name in enumerate(names):
         is_support = not are_ids and re.fullmatch(r"[\d./eE+-]+", name)
         is_own = name and (node in is_leaf or (uses[name] == 1 and not is_support))
@@ -624,7 +639,8 @@ def _as_tree(names: list[str], parents: Integers, lengths: Floats, nodes: str) -
     tree = Edges(tuple(labels), parents[1:], np.arange(1, len(names)), _usable(lengths[1:]), directed=False)
     if nodes == "all":
         return Parsed(tree)
-    facts, distances = {"distances": "along the tree's branches"}, partial(_between_leaves, tree, leaves)
+    facts = {"distances": "along the tree's branches"}
+    distances = partial(_between_leaves, tree, leaves)
     return Parsed(Deferred(tuple(labels[leaf] for leaf in leaves), distances, facts))
 
 
@@ -658,7 +674,8 @@ def read_nexus(file: Opened) -> Parsed:
     text = file.text.replace("\xa0", " ")
     closing = "\n" + "]" * (text.count("[") - text.count("]")) + ";\nend;\n" * 3
     as_written = {"preserve_underscores": True, "case_sensitive_taxon_labels": True}
-    taxa, skip = dendropy.TaxonNamespace(is_case_sensitive=True), parts_to_skip(file.options.sheet)
+    taxa = dendropy.TaxonNamespace(is_case_sensitive=True)
+    skip = parts_to_skip(file.options.sheet)
     listed = dendropy.Tree.yield_from_files(
         [io.StringIO(text + closing)], "nexus", taxon_namespace=taxa, **as_written
     )

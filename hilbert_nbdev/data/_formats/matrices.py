@@ -161,7 +161,8 @@ def mirrored(matrix: Floats) -> Floats:
 # %% ../../../nbs/data/formats/matrices.ipynb #721a84c7
 def _filled(rows: list[Row], n: int, is_lower: bool, has_diagonal: bool) -> Floats:
     require_memory(40 * n * n, f"A matrix of {n:,} points")
-    matrix, cells = np.full((n, n), np.nan), np.tri(n, k=has_diagonal - 1, dtype=bool)
+    matrix = np.full((n, n), np.nan)
+    cells = np.tri(n, k=has_diagonal - 1, dtype=bool)
     matrix[cells if is_lower else cells.T] = numbers_in(rows, flat=True)
     return mirrored(matrix)
 
@@ -175,7 +176,8 @@ def _trimmed(cells: list[str]) -> list[str]:
 # %% ../../../nbs/data/formats/matrices.ipynb #841de738
 def _below(above: list[Row], body: list[Row]) -> tuple[Floats, Labels | None] | None:
     "The triangle in `body`, if it is one, and if `above` holds no more than a title and a header."
-    steps, side = set(np.diff([len(row.cells) for row in body])), [row.cells[0] for row in body]
+    steps = set(np.diff([len(row.cells) for row in body]))
+    side = [row.cells[0] for row in body]
     top = above[-1].cells if above and len(above[-1].cells) >= len(body) - 1 else []
     titles = above[: -1 if top else None]
     if len(body) < 3 or steps not in ({1}, {-1}) or any(is_value(row.cells[-1]) for row in titles):
@@ -183,7 +185,8 @@ def _below(above: list[Row], body: list[Row]) -> tuple[Floats, Labels | None] | 
     has_names = not all(map(is_value, side)) or (
         len(set(side)) == len(side) and len(set(side) - set(top)) <= 1
     )
-    values, is_lower = [Row(line, cells[has_names:]) for line, cells in body], steps == {1}
+    values = [Row(line, cells[has_names:]) for line, cells in body]
+    is_lower = steps == {1}
     if min(len(row.cells) for row in values) > 1 or not all(is_value(c) for row in values for c in row.cells):
         return None
     if top and not has_names and all(map(is_value, top)):
@@ -303,7 +306,8 @@ def _is_column(rows: list[Row]) -> bool:
 
 
 def is_matrix(file: Opened) -> bool:
-    rows, is_asked = file.cells.rows, file.options.kind in ("distances", "similarities")
+    rows = file.cells.rows
+    is_asked = file.options.kind in ("distances", "similarities")
     return bool(
         is_asked or _is_column(rows) or looks_like_matrix(rows) or (len(rows) < 12 and parse_triangle(rows))
     )
@@ -354,7 +358,8 @@ def _carefully(rows: list[Row], columns: Columns, mark: str | None) -> tuple[Flo
 
 # %% ../../../nbs/data/formats/matrices.ipynb #ca71494c
 def _quickly(chunk: Chunk, columns: Columns) -> tuple[Floats, list[str]] | None:
-    lines, is_used = [line for _, line in chunk.lines()], np.isin(range(columns.width), columns.used)
+    lines = [line for _, line in chunk.lines()]
+    is_used = np.isin(range(columns.width), columns.used)
     if not lines or (chunk.delimiter is None and "(" in chunk.text):
         return None
     record = np.dtype([(str(c), float if used else object) for c, used in enumerate(is_used)])

@@ -179,7 +179,8 @@ def _wide_table(top: Header, head: Head, rest: Iterable[Chunk], options: Options
 
 def read_table(file: Opened) -> Parsed:
     options, cells = file.options, file.cells
-    rows, header = cells.with_header(lambda _: _is_hidden_header(cells, options)), options.header
+    rows = cells.with_header(lambda _: _is_hidden_header(cells, options))
+    header = options.header
     if otu := otu_header(rows):
         note(f"The lines above the header on line {rows[otu].line} were skipped.")
     if otu is not None:
@@ -215,7 +216,8 @@ def is_shared(file: Opened) -> bool:
 def read_shared(file: Opened) -> Parsed:
     import pandas as pd
 
-    rows, sheet = file.cells.rows + file.cells.later_rows(), file.options.sheet
+    rows = file.cells.rows + file.cells.later_rows()
+    sheet = file.options.sheet
     top, rows = (rows[0].cells, rows[1:]) if _is_header(rows[0].cells) else ([], rows)
     if not (levels := list(dict.fromkeys(row.cells[0] for row in rows if row.cells != top))):
         raise InputError("It is empty: there is a header, but no rows.")

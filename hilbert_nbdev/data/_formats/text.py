@@ -75,7 +75,8 @@ def _delimiter(lines: list[str]) -> str | None:
         common, key=lambda mark: max(Counter(line.count(mark) for line in sample if mark in line).values())
     )
     cells = (cell.split() for line in sample for cell in line.split(delimiter))
-    tabs, words = {line.count("\t") for line in sample}, {len(line.split()) for line in sample}
+    tabs = {line.count("\t") for line in sample}
+    words = {len(line.split()) for line in sample}
     is_regular = len(tabs) == 1 < len(words) and not any(map(is_number, sample[0].split()))
     if (
         delimiter == "\t"
@@ -131,7 +132,8 @@ class Chunk(NamedTuple):
             text = _PLAIN_WEIGHT.sub(r" \1", text.replace(" {}", " nan"))
         if any(mark in text for mark in '"#%{=('):
             return None
-        cells, height = text.replace("\n", f"{gap}\0{gap}").split(self.delimiter), text.count("\n") + 1
+        cells = text.replace("\n", f"{gap}\0{gap}").split(self.delimiter)
+        height = text.count("\n") + 1
         stride = (len(cells) + 1) // height
         if stride * height != len(cells) + 1 or cells[stride - 1 :: stride].count("\0") != height - 1:
             return None
@@ -353,7 +355,8 @@ def _tagged(text: str, chunk: Chunk, rows: list[Row]) -> list[Row]:
     last, line, counted = max(text.rfind("#"), text.rfind("%")), 1, 0
     tagged: list[Row] = []
     for found in _TAGGED.finditer(text, 0, text.find("\n", max(last, 0)) + 1 or len(text)):
-        line, counted = line + text.count("\n", counted, found.start()), found.start()
+        line = line + text.count("\n", counted, found.start())
+        counted = found.start()
         cells = _cells(chunk, found[0]) if len(tagged) < 10_000 else tagged[-1].cells  # enough to judge by
         if len(cells) == len(rows[-1].cells if rows else cells) > 1:
             tagged.append(Row(line, cells))
@@ -451,7 +454,8 @@ OWN_HEADER = re.compile(r"label([,\t])x0(\1x\d+)*\n")
 class Opened:
     def __init__(self, raw: bytes, name: str = "", **options: Any) -> None:
         self.raw, self.first_bytes = raw, raw[:300]
-        self.endings, self.options = set(name.lower().split(".")[1:]), Options(**options)
+        self.endings = set(name.lower().split(".")[1:])
+        self.options = Options(**options)
 
     @cached_property
     def text(self) -> str:

@@ -108,7 +108,8 @@ def _leaves_of(species: Sequence[Hashable], tree: Tree) -> list[int]:
 
 def branches_above(species: Sequence[Hashable], tree: Tree) -> sparse.csr_array:
     "A row for each species, with a 1 for each branch on its way to the root."
-    parents, nodes = np.array(tree.parents), np.array(_leaves_of(species, tree))
+    parents = np.array(tree.parents)
+    nodes = np.array(_leaves_of(species, tree))
     rows, cells = np.arange(len(nodes)), []
     while len(nodes):
         cells.append(np.array([rows, nodes], np.int32))
@@ -123,7 +124,8 @@ class UniFrac:
 
     def __init__(self, name: str, species: Sequence[Hashable], tree: Tree) -> None:
         self.name = name
-        self._above, self._lengths = branches_above(species, tree), np.array(tree.lengths)
+        self._above = branches_above(species, tree)
+        self._lengths = np.array(tree.lengths)
 
     def prepare(self, rows: Any) -> sparse.csr_array:
         counts = sparse.csr_array(rows, dtype=float)
@@ -253,7 +255,9 @@ class SimplexMetric:
     keeps_sparse = False
 
     def __init__(self, name: Any, policy: tuple[Any, float] | None, first_zero: str) -> None:
-        self.name, self._policy, self._first_zero = name, policy, "" if policy else first_zero
+        self.name = name
+        self._policy = policy
+        self._first_zero = "" if policy else first_zero
 
     def positive(self, rows: Any) -> Floats:
         values = to_floats(rows, "The table")
@@ -411,5 +415,6 @@ def by_recipe(table: Compositions, recipe: Recipe) -> Compositions:
     counts = table.counts if is_deep.all() else table.counts[is_deep]
     values = transformed(counts, recipe.steps, table.columns)
     result = _measured(values, table, recipe, tuple(compress(table.labels, is_deep)))
-    result.counts, result.dropped = counts, tuple(compress(table.labels, ~is_deep))
+    result.counts = counts
+    result.dropped = tuple(compress(table.labels, ~is_deep))
     return result

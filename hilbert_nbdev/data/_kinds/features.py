@@ -63,7 +63,9 @@ class Checked:
 def _spread(values: Any, metric: Any) -> dict[str, Floats]:
     if metric not in ("seuclidean", "mahalanobis"):
         return {}
-    mean, parts, degrees = values.mean(0, dtype=float), row_slices(*values.shape), max(1, values.shape[0] - 1)
+    mean = values.mean(0, dtype=float)
+    parts = row_slices(*values.shape)
+    degrees = max(1, values.shape[0] - 1)
     centred = (to_floats(values[rows], "The table") - mean for rows in parts)
     if metric == "seuclidean":
         return {"V": np.asarray(sum((block**2).sum(0) for block in centred)) / degrees}
@@ -89,10 +91,8 @@ class FeatureMetric:
             "l1": "cityblock",
             "l2": "euclidean",
         }.get(metric, metric)
-        self.name, self._options = (
-            getattr(self._metric, "__name__", self._metric),
-            _spread(values, self._metric),
-        )
+        self.name = getattr(self._metric, "__name__", self._metric)
+        self._options = _spread(values, self._metric)
         self.is_own = callable(metric)  # whatever its name, no library knows it
         self.keeps_sparse = is_sparse(values) and self._metric in ("euclidean", "cosine", "cityblock")
 
@@ -161,7 +161,10 @@ class Table(Form):
     kind = "features"
 
     def __init__(self, values: Any, labels: Labels, metric: Metric, columns: Any = None) -> None:
-        self.values, self.labels, self.metric, self.is_mapped = values, labels, metric, is_mapped(values)
+        self.values = values
+        self.labels = labels
+        self.metric = metric
+        self.is_mapped = is_mapped(values)
         self.columns = range(values.shape[1]) if columns is None else columns
 
     def table_rows(self, threads: int | None = None) -> TableRows:
@@ -217,7 +220,8 @@ class Table(Form):
         return as_sampled(self.table_rows(request.threads), self.labels, request)
 
     def neighbours(self, request: Request) -> Source:
-        count, source = neighbour_count(request.n_neighbors, len(self.labels)), self.sampled(request)
+        count = neighbour_count(request.n_neighbors, len(self.labels))
+        source = self.sampled(request)
         name = "" if getattr(self.metric, "is_own", False) else self.metric.name
         links = nearest_rows(source, self.values, self.metric, name, count, request.threads)
         return from_ranks(links, source.directed, count, source.pieces())

@@ -91,7 +91,8 @@ def _strong_facts(edges: Edges) -> dict[str, int]:
 
 def graph_facts(edges: Edges, edge_weights: str) -> dict[str, Any]:
     real = edges.sources != edges.targets
-    ends, weights = np.stack([edges.sources[real], edges.targets[real]]), edges.weights[real]
+    ends = np.stack([edges.sources[real], edges.targets[real]])
+    weights = edges.weights[real]
     first, second = ends if edges.directed else np.sort(ends, axis=0)
     order = np.argsort(cells := first * len(edges.labels) + second, kind="stable")
     repeated = np.diff(cells[order]) == 0
@@ -150,7 +151,8 @@ class Graph(Form):
 
     def part(self, keep: NDArray[np.bool_], labels: matrices.Labels) -> Form:
         edges = self.edges
-        place, kept = np.cumsum(keep) - 1, keep[edges.sources] & keep[edges.targets]
+        place = np.cumsum(keep) - 1
+        kept = keep[edges.sources] & keep[edges.targets]
         part = replace(
             edges,
             labels=labels,
@@ -242,7 +244,8 @@ def check_cells(values: Any, labels: matrices.Labels, what: str, finite: bool) -
 class Square(Form):
     def __init__(self, values: Any, labels: matrices.Labels) -> None:
         self.values, self.labels = values, labels
-        self.is_loaded, self.is_mapped = type(values) is np.ndarray, is_mapped(values)
+        self.is_loaded = type(values) is np.ndarray
+        self.is_mapped = is_mapped(values)
 
     def loaded(self) -> Floats:
         "The checked matrix in memory, which must not be changed."
@@ -320,10 +323,8 @@ def checked_cells(given: Given) -> tuple[Cells, Labels, bool]:
         labels := checked_labels(edges.labels if given.labels is None else given.labels, len(edges.labels))
     )
     weights = np.ones(len(edges.weights)) if edges.pair_weights is None else edges.pair_weights
-    cells, is_loop = (
-        Cells(edges.sources, edges.targets, edges.weights, weights),
-        edges.sources == edges.targets,
-    )
+    cells = Cells(edges.sources, edges.targets, edges.weights, weights)
+    is_loop = edges.sources == edges.targets
     noise = 1e-6 * np.max(cells.values, where=np.isfinite(cells.values), initial=0)
     for wrong, numbers, rule in (
         (cells.values < -min(noise * 1e-3, 1e-3), cells.values, "A distance cannot be negative"),
@@ -355,7 +356,10 @@ class Pairs(Form):
     kind = "pairs"
 
     def __init__(self, cells: Cells, labels: Labels, directed: bool = False) -> None:
-        self._cells, self.labels, self._n, self._directed = cells, labels, len(labels), directed
+        self._cells = cells
+        self.labels = labels
+        self._n = len(labels)
+        self._directed = directed
         self._keys = np.minimum(cells.rows, cells.columns) * self._n + np.maximum(cells.rows, cells.columns)
         self._asymmetry = _conflict(cells, self._keys, labels)
 
@@ -394,14 +398,16 @@ class Pairs(Form):
     def neighbours(self, request: Request) -> Source:
         if self._cells.weights.min(initial=1) < 1:
             raise InputError("The weights of pairs apply to a loss on distances, not to neighbors.")
-        count, source = neighbour_count(request.n_neighbors, self._n), self._listed(request.keep_direction)
+        count = neighbour_count(request.n_neighbors, self._n)
+        source = self._listed(request.keep_direction)
         return from_ranks(nearest_in(source, count), source.directed, count, source.pieces())
 
     def stored(self, request: Request) -> Matrix:
         self.sampled(request)  # for its checks
         source, weights = self._listed(request.keep_direction), None
         if source.cells.weights.min(initial=1) < 1:
-            (weights := np.zeros((self._n, self._n)))[source.cells[:2]] = source.cells.weights
+            weights = np.zeros((self._n, self._n))
+            weights[source.cells[:2]] = source.cells.weights
         distances = source.rows(slice(None))
         if not request.probabilities:
             return Matrix(distances, weights, source.directed)
@@ -423,10 +429,8 @@ class Pairs(Form):
         return components(self._cells.rows, self._cells.columns, self._n, strong)
 
     def part(self, keep: NDArray[np.bool_], labels: Labels) -> Form:
-        place, cells = (
-            np.cumsum(keep) - 1,
-            self._cells.take(keep[self._cells.rows] & keep[self._cells.columns]),
-        )
+        place = np.cumsum(keep) - 1
+        cells = self._cells.take(keep[self._cells.rows] & keep[self._cells.columns])
         return type(self)(
             cells._replace(rows=place[cells.rows], columns=place[cells.columns]), labels, self._directed
         )

@@ -136,7 +136,9 @@ class Head:
         classes: Iterable[int] = (),
     ) -> None:
         "The columns in `numeric` are stored as numbers, and those in `classes` as categories."
-        self.titles, self.cells, self._numeric = list(titles), cache(cells), set(numeric)
+        self.titles = list(titles)
+        self.cells = cache(cells)
+        self._numeric = set(numeric)
         self.classes = set(classes)
         self.columns, self.has_titles = range(len(titles)), any(titles)
 

@@ -187,7 +187,8 @@ def _untitled_weight(head: Head, options: Options, ends: Ends, free: list[int]) 
 
 
 def _note_unused(head: Head, unused: list[int], has_weight: bool) -> None:
-    listed, numeric = ", ".join(repr(head.name(c)) for c in unused), could_be_weights(head, unused)
+    listed = ", ".join(repr(head.name(c)) for c in unused)
+    numeric = could_be_weights(head, unused)
     message = f"The columns {listed} were not used." if unused[1:] else f"The column {listed} was not used."
     if numeric:
         message += f" For other weights, pass {spelled(weight=head.name(numeric[-1]))}."

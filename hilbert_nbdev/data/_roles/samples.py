@@ -228,7 +228,8 @@ def _amounts(table: Fetched, column: int) -> Floats:
 def pivoted(table: Fetched, columns: LongColumns) -> Any:
     import pandas as pd
 
-    (rows, sites), (parts, species) = pd.factorize(table.sources), pd.factorize(table.targets)
+    rows, sites = pd.factorize(table.sources)
+    parts, species = pd.factorize(table.targets)
     require_memory(24 * len(sites) * len(species), f"A table of {len(sites):,} by {len(species):,}")
     cells = rows * len(species) + parts
     amounts = None if columns.amount is None else _amounts(table, columns.amount)
@@ -365,7 +366,8 @@ def _without_environment(frame: Any, may_ask: bool) -> Any:
         if isinstance(title, str) and _ENVIRONMENT.fullmatch(without_unit(title))
     ]
     found = sorted({*known, *_measured(values)})
-    left, right = [c for c in found if 2 * c < width], [c for c in found if 2 * c >= width]
+    left = [c for c in found if 2 * c < width]
+    right = [c for c in found if 2 * c >= width]
     block = [*range(max(left, default=-1) + 1), *range(min(right, default=width), width)]
     is_at_a_side = bool(found) and (bool(known) or found == block)
     if may_ask and is_at_a_side and block != known:
@@ -424,7 +426,8 @@ def as_samples(frame: Any, head: Head, options: Options) -> Any:
         frame = _without_named(frame, head, options)
     if 0 in frame.shape:
         return frame
-    are_counts, is_turned = options.kind == "compositions", _samples_are_columns(frame, options)
+    are_counts = options.kind == "compositions"
+    is_turned = _samples_are_columns(frame, options)
     frame = frame.T if is_turned else frame
     if options.drop == ():
         return frame

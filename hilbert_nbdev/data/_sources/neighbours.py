@@ -79,10 +79,8 @@ def nearest_in(source: Source, count: int) -> sparse.csr_array:
     return nearest_cells(joined(parts), source.n, count)
 
 # %% ../../../nbs/data/sources/neighbours.ipynb #cc5fb04e
-_EUCLIDEAN, ANGLES = (
-    ("euclidean", "sqeuclidean", "minkowski", "aitchison", "hellinger", "robust_aitchison"),
-    ("cosine", "correlation"),
-)
+_EUCLIDEAN = ("euclidean", "sqeuclidean", "minkowski", "aitchison", "hellinger", "robust_aitchison")
+ANGLES = ("cosine", "correlation")
 
 
 def _as_euclidean(rows: Floats, name: str) -> Floats:
@@ -265,7 +263,8 @@ def _draw(lists: _Lists, seed: int, batch: Batch, marks: Array) -> None:
     for hop in range(1, _HOPS + 1):
         _hop(lists, seed, batch, hop)
     for row in range(len(batch.anchors)):
-        counter, first = _counter(lists, seed, batch.anchors[row, 0]), row - row % GROUP
+        counter = _counter(lists, seed, batch.anchors[row, 0])
+        first = row - row % GROUP
         _weigh_own(lists, batch, row, marks, uniform(counter))
         partners, strangers, masses = batch.partners[row], batch.partners[first], batch.weights[row]
         if row == first:

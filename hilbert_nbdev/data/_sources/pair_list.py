@@ -128,7 +128,9 @@ def _order(values: Floats) -> Integers:
 
 
 def _sorted(blocks: Iterable[Block], n: int, once: bool, share: float) -> Ranked:
-    parts, points, rng = list[Any](), np.arange(n, dtype=np.int32), np.random.default_rng(0)
+    parts = list[Any]()
+    points = np.arange(n, dtype=np.int32)
+    rng = np.random.default_rng(0)
     for rows, targets, weights, columns in blocks:
         first, second = np.broadcast_arrays(
             points[rows, None], points if columns is None else points[columns]
@@ -138,7 +140,8 @@ def _sorted(blocks: Iterable[Block], n: int, once: bool, share: float) -> Ranked
             kept &= rng.random(kept.shape, np.float32) < share
         parts.append([each[kept] for each in (first, second, targets, weights)])
     first, second, values, weights = map(np.concatenate, zip(*parts, strict=True))
-    order, is_weighted = _order(values), len(weights) and weights.min() < weights.max()
+    order = _order(values)
+    is_weighted = len(weights) and weights.min() < weights.max()
     return Ranked(
         first[order],
         second[order],
@@ -195,7 +198,8 @@ def _backbone(source: Source, most: int = 32) -> Cells:
             cells = cells.take(np.lexsort((cells.values, cells.rows)))
             kept.append(cells.take(ranks_in_row(cells.rows) < most))
         so_far = joined(kept)
-        before, pieces = pieces, components(so_far.rows, so_far.columns, source.n)
+        before = pieces
+        pieces = components(so_far.rows, so_far.columns, source.n)
         if not pieces.any() or np.array_equal(before, pieces):
             return so_far.mirrored(source.n)
 

@@ -113,7 +113,8 @@ class _Readable(ABC):
             for _, t, w, _ in self.blocks()
         ]
         by_block = by_block or [(0,) * 6]
-        longest, (total, count, weight, squares, size) = np.max(by_block, 0)[0], np.sum(by_block, 0)[1:]
+        longest = np.max(by_block, 0)[0]
+        total, count, weight, squares, size = np.sum(by_block, 0)[1:]
         return Survey(
             *map(float, (total / count, longest, weight**2 / squares / size) if count else (0, 0, 0))
         )
@@ -274,7 +275,8 @@ class Matrix(Source):
         known = np.isfinite(self.values) & (True if self.weights is None else self.weights > 0)
         informative = self.values > 0 if self.are_probabilities else True
         hidden = _hidden_cells(known, informative, share, by_row=self.are_probabilities)
-        train, test = np.where(hidden, np.nan, self.values), np.where(hidden, self.values, np.nan)
+        train = np.where(hidden, np.nan, self.values)
+        test = np.where(hidden, self.values, np.nan)
         if self.are_probabilities:
             train, test = normalise_rows(train), normalise_rows(test)
         return replace(self, values=train), replace(self, values=test, graph=None)

@@ -81,7 +81,8 @@ class Streamed(Source):
         "The nearest among a sample of the points, if all their rows would cost more than the fit."
         if self.n <= 16_384:
             return super().nearby(most)
-        side, sample = self.transposed() if self.directed else self, self.training_rows
+        side = self.transposed() if self.directed else self
+        sample = self.training_rows
         sample = np.random.default_rng(0).permutation(sample)[: max(1024, min(8192, 2**29 // self.n))]
         found: Any = np.zeros((self.n, 0), np.int32)
         distances: Any = np.zeros((self.n, 0), np.float32)
@@ -248,12 +249,10 @@ class Metric(Protocol):
 class TableRows(Streamed):
     def __init__(self, values: Any, metric: Metric, labels: Labels, threads: int | None = None) -> None:
         super().__init__(len(labels))
-        self._values, self._metric, self._labels, self._threads = (
-            values,
-            metric,
-            labels,
-            thread_count(threads),
-        )
+        self._values = values
+        self._metric = metric
+        self._labels = labels
+        self._threads = thread_count(threads)
         self._incoming = False
         self._parts = row_slices(self.n, 8 if metric.keeps_sparse else max(64, values.shape[1]))
         numbers = 4 * values.nnz if metric.keeps_sparse else self.n * values.shape[1]
@@ -382,7 +381,9 @@ class Walks(OnGraph):
 
     def __init__(self, lengths: sparse.csr_array, steps: int, directed: bool = False) -> None:
         super().__init__(lengths, directed)
-        self._steps, self._chances, self._ways = steps, step_chances(lengths), walkways(lengths)
+        self._steps = steps
+        self._chances = step_chances(lengths)
+        self._ways = walkways(lengths)
 
     @property
     def training_rows(self) -> Integers:

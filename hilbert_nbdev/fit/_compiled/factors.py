@@ -155,7 +155,8 @@ def _pulling(backward: Callable[..., Any]) -> Callable[..., None]:
 @inlined
 def _chart(factor: FactorRecord, tiles: Tiles, t: int) -> Chart:
     parameters = skipped(tiles.parameters, t * tiles.parameter_stride)
-    tile, gradient = skipped(tiles.tiles, t * tiles.stride), skipped(tiles.gradients, t * tiles.stride)
+    tile = skipped(tiles.tiles, t * tiles.stride)
+    gradient = skipped(tiles.gradients, t * tiles.stride)
     return Chart(parameters, tile, gradient, factor.parameters, factor.scale, factor.max_radius)
 
 
@@ -222,7 +223,8 @@ def _own_pairs(whole: FactorRecord, number: int, pairs: Pairs) -> Pairs:
 def _measure_product(whole: FactorRecord, pairs: Pairs) -> None:
     clear(pairs.distances, pairs.count)
     for number in range(whole.parts):
-        part, own = following(whole, 1 + number), _own_pairs(whole, number, pairs)
+        part = following(whole, 1 + number)
+        own = _own_pairs(whole, number, pairs)
         measure(part.measure, part, own)
         for t in range(pairs.count):
             store(
@@ -234,7 +236,8 @@ def _measure_product(whole: FactorRecord, pairs: Pairs) -> None:
 
 def _pull_product(whole: FactorRecord, pairs: Pairs, temperature: float) -> None:
     for number in range(whole.parts):
-        part, own = following(whole, 1 + number), _own_pairs(whole, number, pairs)
+        part = following(whole, 1 + number)
+        own = _own_pairs(whole, number, pairs)
         for t in range(pairs.count):
             share = load(own.distances, t) / maximum(load(pairs.distances, t), 1e-12)
             store(own.slopes, t, share * load(pairs.slopes, t))
@@ -244,7 +247,8 @@ def _pull_product(whole: FactorRecord, pairs: Pairs, temperature: float) -> None
 # %% ../../../nbs/fit/compiled/factors.ipynb #042f6267
 @inlined
 def _own_tiles(part: FactorRecord, tiles: Tiles, first_gradient: int) -> Tiles:
-    parameters, placed = skipped(tiles.parameters, part.first_parameter), skipped(tiles.tiles, part.first_run)
+    parameters = skipped(tiles.parameters, part.first_parameter)
+    placed = skipped(tiles.tiles, part.first_run)
     gradients = skipped(tiles.gradients, first_gradient)
     return Tiles(parameters, placed, gradients, tiles.count, tiles.parameter_stride, tiles.stride)
 
@@ -320,7 +324,8 @@ def _place_radii(chart: Chart) -> None:
 def _measure_sum(whole: FactorRecord, pairs: Pairs) -> None:
     clear(pairs.distances, pairs.count)
     for number in range(whole.parts):
-        part, own = following(whole, 1 + number), _own_pairs(whole, number, pairs)
+        part = following(whole, 1 + number)
+        own = _own_pairs(whole, number, pairs)
         measure(part.measure, part, own)
         for t in range(pairs.count):
             store(pairs.distances, t, load(pairs.distances, t) + load(own.distances, t))
@@ -328,7 +333,8 @@ def _measure_sum(whole: FactorRecord, pairs: Pairs) -> None:
 
 def _pull_sum(whole: FactorRecord, pairs: Pairs, temperature: float) -> None:
     for number in range(whole.parts):
-        part, own = following(whole, 1 + number), _own_pairs(whole, number, pairs)
+        part = following(whole, 1 + number)
+        own = _own_pairs(whole, number, pairs)
         for t in range(pairs.count):
             store(own.slopes, t, load(pairs.slopes, t))
             store(own.widths, t, load(own.distances, t))

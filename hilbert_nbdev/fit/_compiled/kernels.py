@@ -169,7 +169,8 @@ def _share_both_ends(
     up_total, down_total = splat(1e-12), splat(1e-12)
     for c in range(ends.size):
         gap = _gap(ends, c)
-        up, down = _share(above + sharpness * gap), _share(below - sharpness * gap)
+        up = _share(above + sharpness * gap)
+        down = _share(below - sharpness * gap)
         store(ends.shares, 2 * c, up)
         store(ends.shares, 2 * c + 1, down)
         up_total += up
@@ -315,7 +316,8 @@ def _chart_back_hyperbolic(chart: Chart) -> Lanes:
 @inlined
 def _steepest_hyperbolic(chart: Chart) -> Lanes:
     parameters, tile, gradient, size, scale, _ = chart
-    squared, height = _dot(parameters, parameters, size) + 1e-20, load(tile, size)
+    squared = _dot(parameters, parameters, size) + 1e-20
+    height = load(tile, size)
     half = sqrt(squared) * (0.5 / scale)
     along = _dot(parameters, gradient, size) / squared
     shrink = half / (tanh(half) * height * height)  # r / sinh r

@@ -115,7 +115,8 @@ def _exchange(cloud: Cloud, shared: _Shared, chunk: Chunk, rows: Integers, phase
 # %% ../../../nbs/fit/compiled/rows.ipynb #551be366
 @inlined
 def _look_ahead(cloud: Cloud, shared: _Shared, chunk: Chunk, held: Integers, slot: int) -> None:
-    later_targets, last = start_of(shared.targets, held[(slot + 2) % WIDTH]), len(cloud.tiles) - 1
+    later_targets = start_of(shared.targets, held[(slot + 2) % WIDTH])
+    last = len(cloud.tiles) - 1
     for t in range(chunk.start, chunk.stop):
         ahead = min(t + chunk.stop - chunk.start, last)
         prefetch(later_targets, t if slot + 2 < WIDTH else ahead)
@@ -150,9 +151,14 @@ def _compare_chunk(
     step: Step,
     extent: int,
 ) -> None:
-    whole, chunk, has_weights = task.factors[number, 0], task.chunks[number], len(shared.weights) > 0
-    tiles, gradients = start_of(cloud.tiles, chunk.start), start_of(cloud.gradients, chunk.start)
-    sums, room, count = start_of(shared.sums, number), start_of(work.loss_room, 0), chunk.stop - chunk.start
+    whole = task.factors[number, 0]
+    chunk = task.chunks[number]
+    has_weights = len(shared.weights) > 0
+    tiles = start_of(cloud.tiles, chunk.start)
+    gradients = start_of(cloud.gradients, chunk.start)
+    sums = start_of(shared.sums, number)
+    room = start_of(work.loss_room, 0)
+    count = chunk.stop - chunk.start
     log_totals = skipped(room, CHUNK_TILES)
     clear(start_of(shared.anchor_gradients, number), shared.anchors.shape[1])
     if extent == PART and shared.join:
@@ -221,7 +227,9 @@ class RowEngine(CompiledEngine):
 
     def load(self, state: State) -> None:
         super().load(state)
-        size, chunks, batches = self.cloud.tiles.shape[1], len(self.task.chunks), self.batches
+        size = self.cloud.tiles.shape[1]
+        chunks = len(self.task.chunks)
+        batches = self.batches
         self._shared = _Shared(
             targets=batches.table.targets,
             weights=batches.table.weights,
@@ -344,17 +352,27 @@ def _sweep_tiles(
     sums: Runs,
     step: Step,
 ) -> None:
-    distances, by_products = start_of(work.runs, _DISTANCES), start_of(work.runs, _BY_PRODUCTS)
-    ones, widths, room = start_of(work.runs, _ONES), start_of(work.runs, _WIDTHS), start_of(work.room, 0)
+    distances = start_of(work.runs, _DISTANCES)
+    by_products = start_of(work.runs, _BY_PRODUCTS)
+    ones = start_of(work.runs, _ONES)
+    widths = start_of(work.runs, _WIDTHS)
+    room = start_of(work.room, 0)
     for number in range(NEAR_STEPS + FAR_STEPS):
         if number < NEAR_STEPS:
-            side, line = (len(near.points) - 1) * (1 - number % 2), sweeps.slots[at, number]
+            side = (len(near.points) - 1) * (1 - number % 2)
+            line = sweeps.slots[at, number]
             _gather_near(snapshot, near, side, line, start, tiles.count, work.near)
-            partners, stride, rate = start_of(work.near, 0), tiles.stride, step.near_rate
-            targets, weights, own_sums = near.targets[side], near.weights[side], start_of(work.runs, _UNUSED)
+            partners = start_of(work.near, 0)
+            stride = tiles.stride
+            rate = step.near_rate
+            targets = near.targets[side]
+            weights = near.weights[side]
+            own_sums = start_of(work.runs, _UNUSED)
         else:
             line = sweeps.held[at, number - NEAR_STEPS]
-            partners, stride, rate = start_of(work.far, number - NEAR_STEPS), 0, step.rate
+            partners = start_of(work.far, number - NEAR_STEPS)
+            stride = 0
+            rate = step.rate
             targets, weights, own_sums = sweeps.targets, sweeps.weights, sums
         direction = -1.0 if number % 2 else 1.0
         pairs = Pairs(
@@ -412,7 +430,9 @@ def _sweep_chunk(
     sums: Runs,
     step: Step,
 ) -> None:
-    whole, chunk, gradients = task.factors[number, 0], task.chunks[number], start_of(work.gradients, 0)
+    whole = task.factors[number, 0]
+    chunk = task.chunks[number]
+    gradients = start_of(work.gradients, 0)
     for far in range(FAR_STEPS):
         point = sweeps.points[sweeps.held[at, far]]
         for c in range(whole.size):
@@ -460,7 +480,8 @@ class SweepEngine(CompiledEngine):
 
     def _new_cloud(self, parameters: Floats, size: int) -> Cloud:
         tiled = in_tiles(parameters, padded(size))
-        tiles, none = aligned_zeros(*tiled.shape) if self.model.geometry.has_scale else tiled, tiled[:0]
+        tiles = aligned_zeros(*tiled.shape) if self.model.geometry.has_scale else tiled
+        none = tiled[:0]
         return Cloud(tiled, tiles, none, none, none, none, parameters.shape[1], False)
 
     def load(self, state: State) -> None:

@@ -87,7 +87,8 @@ def update(whole: FactorRecord, cloud: Cloud, chunk: Chunk, step: Step) -> None:
 
 @inlined
 def tiles_of(cloud: Cloud, start: int, stop: int) -> Tiles:
-    parameters, tiles = start_of(cloud.parameters, start), start_of(cloud.tiles, start)
+    parameters = start_of(cloud.parameters, start)
+    tiles = start_of(cloud.tiles, start)
     strides = cloud.parameters.shape[1], cloud.tiles.shape[1]
     return Tiles(parameters, tiles, start_of(cloud.gradients, start), stop - start, strides[0], strides[1])
 
@@ -97,7 +98,8 @@ def adam(whole: FactorRecord, cloud: Cloud, chunk: Chunk, step: Step) -> None:
     chunk.noise_bias += (1 - step.memory) * (1 - chunk.noise_bias)
     rate, memory, unbias = step.rate / chunk.drift_bias, step.memory, 1 / chunk.noise_bias
     for t in range(chunk.start, chunk.stop):
-        parameters, gradients = start_of(cloud.parameters, t), start_of(cloud.gradients, t)
+        parameters = start_of(cloud.parameters, t)
+        gradients = start_of(cloud.gradients, t)
         drifts, noises = start_of(cloud.drifts, t), start_of(cloud.noises, t)
         for c in range(whole.parameters):
             gradient = load(gradients, c)
@@ -115,7 +117,8 @@ def adam(whole: FactorRecord, cloud: Cloud, chunk: Chunk, step: Step) -> None:
 # %% ../../../nbs/fit/compiled/step.ipynb #0788bdfd
 def plain(whole: FactorRecord, cloud: Cloud, chunk: Chunk, step: Step) -> None:
     for t in range(chunk.start, chunk.stop):
-        parameters, gradients = start_of(cloud.parameters, t), start_of(cloud.gradients, t)
+        parameters = start_of(cloud.parameters, t)
+        gradients = start_of(cloud.gradients, t)
         for c in range(whole.parameters):
             store(parameters, c, load(parameters, c) - step.rate * load(gradients, c))
         clear(gradients, whole.size)
@@ -127,8 +130,11 @@ _LENGTH_MEMORY, _LENGTH_MOMENTUM = 0.95, 0.8
 def by_length(whole: FactorRecord, cloud: Cloud, chunk: Chunk, step: Step) -> None:
     chunk.noise_bias += (1 - _LENGTH_MEMORY) * (1 - chunk.noise_bias)
     for t in range(chunk.start, chunk.stop):
-        parameters, gradients = start_of(cloud.parameters, t), start_of(cloud.gradients, t)
-        drifts, noise, paces = start_of(cloud.drifts, t), start_of(cloud.noises, t), start_of(cloud.paces, t)
+        parameters = start_of(cloud.parameters, t)
+        gradients = start_of(cloud.gradients, t)
+        drifts = start_of(cloud.drifts, t)
+        noise = start_of(cloud.noises, t)
+        paces = start_of(cloud.paces, t)
         for c in range(whole.parameters):
             store(gradients, c, if_less(0, load(paces, c), load(gradients, c), 0))
         before = load(noise, 0)
@@ -210,7 +216,9 @@ class CompiledEngine:
     rule: Callable[..., None] | None = staticmethod(adam)
 
     def __init__(self, model: Model, chunks: int, threads: int | None) -> None:
-        self.model, self._chunks, self.team = model, chunks, Team(threads, chunks)
+        self.model = model
+        self._chunks = chunks
+        self.team = Team(threads, chunks)
         self._factors: dict[int, Array] = {}  # by the number of parameters
 
     def _new_factors(self, parameters: int) -> Array:
@@ -297,7 +305,8 @@ def new_work(
 @inlined
 def pairs_of(work: Work, partners: Runs, gradients: Runs, count: int, line: int, is_incoming: bool) -> Pairs:
     "The work's anchors against `count` tiles of partners."
-    distances, stride = start_of(work.distances, line), work.anchors.shape[1]
+    distances = start_of(work.distances, line)
+    stride = work.anchors.shape[1]
     return Pairs(
         left=start_of(work.anchors, 0),
         right=partners,
@@ -391,12 +400,14 @@ def differentiate(
             prefetch_row(partner_places, batch.partners[line + 1, slot])
             prefetch_row(gradients, batch.partners[line + 1, slot])
 
-        partners, partner_gradients = start_of(work.partners, 0), start_of(work.partner_gradients, 0)
+        partners = start_of(work.partners, 0)
+        partner_gradients = start_of(work.partner_gradients, 0)
         is_incoming = batch.two_way and line % 2 == 1
         pairs = pairs_of(
             work, partners, partner_gradients, runs, place_in_group % len(work.distances), is_incoming
         )
-        targets, weights = start_of(batch.targets, line), start_of(batch.weights, line)
+        targets = start_of(batch.targets, line)
+        weights = start_of(batch.weights, line)
         room = start_of(work.loss_room, 0)
         row = Row(
             distances=pairs.distances,

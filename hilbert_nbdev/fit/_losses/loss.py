@@ -154,7 +154,9 @@ def _compiled(cost: Callable[..., Any], slope: Callable[..., Any], counts: Calla
     def slopes(row: Row, step: Step) -> float:
         costs, count = splat(0), splat(0)
         for t in range(row.count):
-            distance, target, weight = load(row.distances, t), load(row.targets, t), weights_of(row, t)
+            distance = load(row.distances, t)
+            target = load(row.targets, t)
+            weight = weights_of(row, t)
             store(row.slopes, t, weight * slope(distance, target, step))
             if not step.is_quiet:
                 costs += weight * cost(distance, target)

@@ -112,7 +112,8 @@ def _pool(row: Row, room: _Room, grain: int) -> tuple[int, float]:
     for first in range(0, WIDTH * row.count, grain):
         mass, pooled = 0.0, 0.0
         for at in range(first, first + grain):
-            weight, distance = np.float64(row.weights[room.order[at]]), row.distances[room.order[at]]
+            weight = np.float64(row.weights[room.order[at]])
+            distance = row.distances[room.order[at]]
             mass += weight
             pooled += weight * distance
             squares += weight * distance * distance
@@ -218,7 +219,8 @@ class Nonmetric(Loss):
 
     def slopes(self, fitted: Array, target: Array, weights: Array, step: Step) -> tuple[Array, Array, Array]:
         pairs = np.vstack([as_numpy(each) for each in (fitted, target, weights, fitted)], dtype=np.float32)
-        sums, room = aligned_zeros(2, WIDTH), aligned_zeros(ROOM * pairs.shape[1])
+        sums = aligned_zeros(2, WIDTH)
+        room = aligned_zeros(ROOM * pairs.shape[1])
         _slopes_of_arrays(self.address(), pairs, sums, room, step)
         return like(pairs[3:], fitted), like(sums[0, 0], fitted), like(sums[1, 0], fitted)
 

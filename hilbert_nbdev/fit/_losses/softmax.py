@@ -98,7 +98,8 @@ def _compiled(formulas: Formulas) -> int:
 
         forces, costs, shares = splat(0), splat(0), splat(0)
         for t in range(row.count):
-            share, handicap = maximum(load(row.targets, t), 0), load(energies, t) + log_total
+            share = maximum(load(row.targets, t), 0)
+            handicap = load(energies, t) + log_total
             force = splat(0)
             if any_nonzero(share):
                 force = share * pull(handicap, step)
@@ -140,7 +141,8 @@ class Softmax(Loss):
     def rows(self, fitted: Array, target: Array, weights: Array) -> tuple[Array, Array]:
         xp, (step,) = namespace(fitted), new_steps(1, **self._constants())
         target, weights = (xp.broadcast_to(each, fitted.shape) for each in (target, weights))
-        energies, is_true = self.formulas.energy(self.unit * fitted, step), target > 0
+        energies = self.formulas.energy(self.unit * fitted, step)
+        is_true = target > 0
 
         is_rival = (weights > 0) if self.formulas.all_compete else (weights > 0) & ~is_true
         log_total = _log_total(energies, weights, is_rival)

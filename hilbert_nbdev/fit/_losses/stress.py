@@ -62,11 +62,9 @@ def _distortion_slope(distance: Lanes, target: Lanes, step: Step) -> Lanes:
 # %% ../../../nbs/fit/losses/stress.ipynb #62dc5032
 class Distortion(Pointwise):
     name, meaning, format = "distortion", "mean relative error of a distance", ".2%"
-    cost, slope, counts = (
-        staticmethod(_relative_error),
-        staticmethod(_distortion_slope),
-        staticmethod(_counts),
-    )
+    cost = staticmethod(_relative_error)
+    slope = staticmethod(_distortion_slope)
+    counts = staticmethod(_counts)
     exact_below, default_near = 0.002, DEFAULT_NEAR
 
     def tuning(self, situation: Situation) -> Tuning:

@@ -70,7 +70,8 @@ class _Inverse:
         from scipy.spatial import KDTree
 
         seeds = np.random.default_rng(0).normal(size=(1024, self.width)) * np.geomspace(0.1, 3, 1024)[:, None]
-        found, nudges = seeds[KDTree(self.chart(seeds)).query(coords)[1]], 1e-4 * np.eye(self.width)
+        found = seeds[KDTree(self.chart(seeds)).query(coords)[1]]
+        nudges = 1e-4 * np.eye(self.width)
         for _ in range(30):
             here = self.chart(found)
             slopes = (self.chart(found[:, None] + nudges) - here[:, None]) / 1e-4
@@ -143,7 +144,8 @@ def _gives(table: torch.Tensor, distance: Callable[[Array, Array], Array], point
 
 
 def _with_care(space: Space, bare: Callable[[Array, Array], Array], points: torch.Tensor) -> Space:
-    table, width = space.distance(points[:, None], points.expand(len(points), -1, -1)), points.shape[1]
+    table = space.distance(points[:, None], points.expand(len(points), -1, -1))
+    width = points.shape[1]
     ignores_shifts = width > 1 and _gives(table, space.distance, points + torch.arange(len(points))[:, None])
     spares = points.mean(1, keepdim=True).expand(-1, Space.spare_coordinates) * ignores_shifts
     takes_spares = not space.has_scale and _gives(table, space.distance, torch.hstack([points, spares]))
@@ -172,10 +174,8 @@ def probed(
     with torch.enable_grad():
         trials = (chart(x.requires_grad_()) for x in (points.clone(), 2 * points, points.float()))
         table, doubled, _ = (_table(_OnDevice(distance, device), coords) for coords in trials)
-    is_norm, is_symmetric = (
-        torch.allclose(doubled, 2 * table, atol=1e-4),
-        torch.allclose(table, table.T, atol=1e-6),
-    )
+    is_norm = torch.allclose(doubled, 2 * table, atol=1e-4)
+    is_symmetric = torch.allclose(table, table.T, atol=1e-6)
     if symmetric and not is_symmetric:
         raise InputError(f"The geometry {name!r} is said to be symmetric, but its distance is not.")
     space = Space(
