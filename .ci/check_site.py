@@ -1,4 +1,4 @@
-"""Fail if a built site has a broken internal link, loads anything from the network, or shows raw TeX."""
+"""Fail if a built site has a broken link, raw TeX or an image with no alt text, or needs the network."""
 
 import json
 import re
@@ -15,6 +15,7 @@ class Page(HTMLParser):
         self.anchors: set[str] = set()
         self.links: list[str] = []
         self.resources: list[str] = []
+        self.undescribed: list[str] = []
         self.has_raw_maths = False
         self.feed(path.read_text("utf-8"))
 
@@ -26,6 +27,8 @@ class Page(HTMLParser):
                 tag == "link" and given.get("rel") not in ("canonical", "next", "prev")
             )
             (self.resources if is_loaded else self.links).append(target)
+        if tag == "img" and "alt" not in given:
+            self.undescribed.append(given.get("src", ""))
         # Pandoc falls back on such a span when it cannot turn a formula into MathML.
         self.has_raw_maths |= tag == "span" and "math" in given.get("class", "").split()
 
@@ -60,6 +63,7 @@ def faults(site: Path) -> Iterator[str]:
         yield from (
             f"{path.relative_to(site)}: loads {url}" for url in page.resources if urlsplit(url).netloc
         )
+        yield from (f"{path.relative_to(site)}: no alt text for {image}" for image in page.undescribed)
         if page.has_raw_maths:
             yield f"{path.relative_to(site)}: a formula was left as TeX"
     for path in site.rglob("*.css"):

@@ -37,7 +37,8 @@ _MODULES = {
     "geometry.simplex": "hilbert_distance funk_distance",
     "geometry.normed": "aitchison_distance aitchison_bounds clr clr_inverse variation_norm "
     "metric_to_clr linf_to_clr",
-    "geometry.pairwise": "pairwise_distances replace_zeros",
+    "geometry.pairwise": "pairwise_distances",
+    "geometry.zeros": "replace_zeros",
     "geometry.smooth": "smooth_hilbert_distance smooth_funk_distance lse_bounds",
     "geometry.domains": "Domain Polytope Ellipsoid",
     "geometry.bodies": "ConvexBody",

@@ -47,7 +47,7 @@ from .geometry.normed import variation_norm
 from .geometry.normed import metric_to_clr
 from .geometry.normed import linf_to_clr
 from .geometry.pairwise import pairwise_distances
-from .geometry.pairwise import replace_zeros
+from .geometry.zeros import replace_zeros
 from .geometry.smooth import smooth_hilbert_distance
 from .geometry.smooth import smooth_funk_distance
 from .geometry.smooth import lse_bounds

@@ -38,6 +38,7 @@ website:
           contents:
             - reference.ipynb
             - cli.ipynb
+            - geometry/zeros.ipynb
             - base/limits.ipynb
     - title: Book
       style: floating

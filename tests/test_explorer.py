@@ -3,7 +3,6 @@
 import io
 import json
 import re
-import shutil
 from dataclasses import replace
 
 import matplotlib.pyplot as plt
@@ -11,30 +10,16 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ROOT
-from playwright.sync_api import sync_playwright
+from conftest import CHROMIUM, ROOT, SCREENS
 
 import hilbert_nbdev as hb
 from hilbert_nbdev._plot import explorer
 from hilbert_nbdev.cli import main
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
 MARKUP = "</script><img src=x onerror='window.ran=1'>$$x$$ &amp;"
 NARROW = {"int8": 120, "uint8": 250, "int16": 1900}
 NOVEL = nx.relabel_nodes(nx.Graph(nx.les_miserables_graph().edges), {"Javert": MARKUP})
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
-
-
-SCREENS = {
-    "desktop": {"viewport": {"width": 1280, "height": 720}},
-    "phone": {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True},
-}
 on_both_screens = pytest.mark.parametrize("opened", SCREENS, indirect=True)
 
 

@@ -18,7 +18,7 @@ from scipy.stats import false_discovery_control
 import hilbert_nbdev as hb
 from hilbert_nbdev._result.fitted import held_data
 from hilbert_nbdev.cli import main
-from hilbert_nbdev.data._kinds import counts as count_metrics
+from hilbert_nbdev.data._kinds import compositions as count_metrics
 from hilbert_nbdev.data._kinds import features
 from hilbert_nbdev.data._kinds.form import Request
 

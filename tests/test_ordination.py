@@ -264,6 +264,12 @@ def test_scikit_bio_gets_species_and_a_warning_of_other_geometries():
         assert nmds(geometry="hilbert").to_skbio().samples.shape == (14, 2)
 
 
+@pytest.mark.parametrize("name", [None, "use"])
+def test_the_legend_has_the_name_of_the_groups_or_none(fit, name):
+    legend = fit.plot_ordination(groups=VARIABLES.use.rename(name)).get_legend()
+    assert legend.get_title().get_text() == (name or "")
+
+
 def test_the_figure_shows_what_it_is_given(fit):
     variables, species = fit.fit_variables(VARIABLES), fit.species_scores(COUNTS).rename({"sp0": "$x^$"})
     ax = fit.plot_ordination(groups=VARIABLES.use[::-1], variables=variables, species=species, labels=["5"])

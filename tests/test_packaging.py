@@ -23,7 +23,7 @@ def test_each_contract_can_be_broken(checkout):
         "_result/upward.py": "def late():\n    from ..recipes import embed",
         "_plot/hen.py": "from . import egg",
         "_plot/egg.py": "from . import hen",
-        "runs/_shortcut.py": "import hilbert_nbdev",
+        "fit/_shortcut.py": "import hilbert_nbdev",
         "stray.py": "",
     }
     for name, source in faults.items():
@@ -33,7 +33,7 @@ def test_each_contract_can_be_broken(checkout):
     for named in (
         "_result.upward",
         "allowed in hilbert_nbdev._plot",
-        "runs._shortcut",
+        "fit._shortcut",
         "hilbert_nbdev.stray",
     ):
         assert named in done.stdout

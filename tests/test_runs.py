@@ -15,6 +15,7 @@ import psutil
 import pytest
 from conftest import ROOT, run, tool
 from distributed import Client
+from matplotlib.figure import Figure
 
 import hilbert_nbdev as hb
 from hilbert_nbdev._runs import results
@@ -270,6 +271,24 @@ def test_the_quick_study(tmp_path):
         len(both) == 420
     )  # another processor may round differently, so the committed table need only be near
     assert np.median(abs(np.log(both.value_x / both.value_y))) < 0.02
+
+
+def test_the_papers_figures(tmp_path, monkeypatch, capsys):
+    table = pd.read_csv(ROOT / "nbs/results/study.csv").fillna({"error": ""})
+    table = table[table.data.isin(["points", "BA 2"])]
+    figures = []
+    monkeypatch.setattr(hb, "reproduce", lambda *_, **__: table)
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
+    outputs = ["-o", str(tmp_path / "study.csv"), "--plot", str(tmp_path / "study.pdf")]
+    assert main(["reproduce", *outputs]) == 0
+    (figure,) = figures
+    assert [ax.get_title() for ax in figure.axes] == ["points", "points", "BA 2", "BA 2"]
+    (curve,) = (line for line in figure.axes[2].lines if line.get_label() == "hilbert")
+    fits = table.query("data == 'BA 2' and loss == 'stress' and geometry == 'hilbert'")
+    assert np.allclose(curve.get_xydata(), fits.groupby("dim").value.mean().reset_index())
+
+    assert main(["reproduce", "--part", "recipe", *outputs]) == 2
+    assert "in only one" in capsys.readouterr().err
 
 
 def test_the_quick_search(tmp_path, capsys):

@@ -37,6 +37,12 @@ def test_every_figure_is_saved_and_in_the_one_style():
         assert not drawing or "use_style()" in json.dumps(cells), name
 
 
+def test_every_figure_says_what_it_shows():
+    for name, cells in NOTEBOOKS.items():
+        figures = [cell for cell in cells if "image/png" in json.dumps(cell.get("outputs"))]
+        assert all("#| fig-alt: " in "".join(cell["source"]) for cell in figures), name
+
+
 def test_every_claim_is_labelled_and_every_proof_ends():
     text = "\n".join("".join(cell["source"]) for cells in NOTEBOOKS.values() for cell in cells)
     labels = re.findall(r"^> \*\*[^*]+\*\* ?\(?(\w*)", text, re.M)
@@ -75,6 +81,8 @@ def test_a_new_public_name_needs_a_place_in_the_reference(monkeypatch):
         ('<a href="b.html"></a>', "broken link to b.html"),
         ('<a href="../b.html#gone"></a>', "broken link to ../b.html#gone"),
         ('<img src="figure.png">', "broken link to figure.png"),
+        ('<img src="../b.html" alt="">', "no alt text"),
+        ('<img src="../b.html" alt="A ring.">', None),
         ('<script src="https://example.org/x.js"></script>', "loads https"),
         ('<link rel="stylesheet" href="//example.org/x.css">', "loads //"),
         (r'<span class="math inline">$\nonsense$</span>', "left as TeX"),

@@ -138,7 +138,7 @@ def test_a_step_writes_only_within_its_arrays(monkeypatch, geometry, case):
         margins.append(margin)
         return inside.reshape(shape)
 
-    for module in ("factors", "rows", "step", "updates"):
+    for module in ("factors", "rows", "step"):
         monkeypatch.setattr(f"hilbert_nbdev.fit._compiled.{module}.aligned_zeros", fenced)
     space = GEOMETRIES.get(geometry) or named(geometry)
     problem = Problem(space, 5, LOSSES[name], source)

@@ -98,7 +98,7 @@ def _groups(fit: Record, groups: Any) -> "pd.Series[Any] | None":
     if not isinstance(groups, pd.Series):
         return colour_values(groups, fit.labels, {})
     table = in_site_order(groups.to_frame(), fit.labels, "the groups", fit._origin.dropped)
-    return pd.Series(table.iloc[:, 0], name=groups.name).infer_objects()
+    return table.iloc[:, 0].rename(groups.name).infer_objects()
 
 
 _NAMES = {

@@ -30,7 +30,8 @@ from ...errors import InputError
 from ...geometry._inputs import Floats, log_softmax
 from ...geometry._lookups import swept_table
 from ...geometry._spaces.registry import centre
-from ...geometry.pairwise import _refuse_swamping, _without_zeros, pairwise_distances
+from ...geometry.pairwise import pairwise_distances
+from ...geometry.zeros import _refuse_swamping, _without_zeros
 
 # %% ../../../nbs/data/kinds/compositions.ipynb #e8c3e15e
 _COMMON = 1 / 8  # of the samples
