@@ -2,8 +2,8 @@
 local operators = { "log", "max", "min", "sin", "cos", "cot", "sinh", "cosh", "tanh", "exp", "operatorname{%a+}" }
 
 -- A browser never breaks a formula, so a wide one would leave a phone's screen. We cut it before these signs.
-local breaks = { "=", "\\le%f[%A]", "\\ge%f[%A]", "\\iff", "\\qquad", "%+ ", "%- " }
-local longest_whole = 24 -- letters of TeX
+local breaks = { "=", "\\le%f[%A]", "\\ge%f[%A]", "\\iff", "\\q?quad", "%+ ", "%- " }
+local longest_whole, shortest_part = 24, 8 -- letters of TeX
 
 local function starts_with(text, at, patterns)
   for _, pattern in ipairs(patterns) do
@@ -21,9 +21,12 @@ local function parts_of(text)
       depth = depth + 1
     elseif starts_with(text, at, { "[})%]]", "\\right%f[%A]", "\\end", "\\rVert", "\\rvert" }) then
       depth = depth - 1
-    elseif depth == 0 and at > start + 8 and #text > longest_whole and starts_with(text, at, breaks) then
-      table.insert(parts, text:sub(start, at - 1))
-      start = at
+    elseif depth == 0 and #text > longest_whole and starts_with(text, at, breaks) then
+      local part = text:sub(start, at - 1)
+      if #part:gsub("\\q?quad", "") > shortest_part then
+        table.insert(parts, part)
+        start = at
+      end
     end
   end
   table.insert(parts, text:sub(start))
@@ -52,5 +55,8 @@ function Math(formula)
     parts[place] = as_mathml((place > 1 and "{}" or "") .. part) -- the empty group keeps a sign's spacing
   end
   local html = table.concat(parts, "<wbr>")
-  return pandoc.RawInline("html", formula.mathtype == "DisplayMath" and '<span class="formula">' .. html .. "</span>" or html)
+  if formula.mathtype == "DisplayMath" then
+    return pandoc.RawInline("html", '<span class="formula">' .. html .. "</span>")
+  end
+  return pandoc.RawInline("html", html .. "&NoBreak;") -- or a comma after it could start the next line
 end

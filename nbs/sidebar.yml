@@ -76,6 +76,7 @@ website:
         - results/hierarchies.ipynb
         - results/speed.ipynb
         - results/study.ipynb
+        - study.ipynb
     - title: Internals
       style: floating
       collapse-level: 1
@@ -119,7 +120,6 @@ website:
             - clustering.ipynb
             - comparison.ipynb
             - runs.ipynb
-            - study.ipynb
             - data/generators.ipynb
             - estimator.ipynb
             - nn.ipynb

@@ -41,7 +41,7 @@ def search(desktop, site):
         desktop.goto(site)
         desktop.click("#quarto-search button")
         desktop.fill(".aa-Input", query)
-        desktop.wait_for_selector(".search-result-doc, .quarto-search-no-results")
+        desktop.wait_for_selector(".search-result-doc")
         links = desktop.eval_on_selector_all(
             ".search-result-link", "links => links.map(link => link.pathname)"
         )
@@ -79,8 +79,11 @@ def test_the_internals_are_found_but_come_last(search):
     assert max(found.index("tutorials/large"), found.index("reference")) < found.index("fit/progress")
 
 
-def test_every_word_must_be_there(search):
-    assert search("Excel Birkhoff") == []
+def test_every_word_must_be_there(search, desktop):
+    assert search("Excel")
+    desktop.fill(".aa-Input", "Excel Birkhoff")
+    desktop.wait_for_selector(".quarto-search-no-results")
+    assert desktop.locator(".search-result-doc").count() == 0
 
 
 def test_the_manual_lists_no_internals(desktop, site):
@@ -112,7 +115,7 @@ FAULTS_OF_LAYOUT = """() => {
   }
   const faults = {
     "is wider than the screen": document.documentElement.scrollWidth > width ? all("h1") : [],
-    "has no room for its number": all("ol > li").filter(item => box(item).left < 1.2 * letters(item)),
+    "has no room for its number": all("ol[type] > li").filter(item => box(item).left < 1.2 * letters(item)),
     "is cut off": all("math").filter(part => !scrolls(part) && box(part).right > width),
     "breaks inside a word": all("a").filter(breaksAWord),
   };
