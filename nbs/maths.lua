@@ -39,24 +39,37 @@ local function as_mathml(text)
   return (html:gsub("<mover>", '<mover accent="true">'):gsub("\u{0303}", "\u{02DC}"):gsub("\u{203E}", "\u{00AF}"):gsub("\n$", ""))
 end
 
-function Math(formula)
-  if not quarto.doc.is_format("html") then
-    return nil
-  end
+local function as_html(formula, punctuation)
+  local text = formula.text
   for _, operator in ipairs(operators) do
     for _, script in ipairs({ "", "[_^]%w", "[_^]%b{}" }) do
-      formula.text = formula.text
+      text = text
         :gsub("(\\" .. operator .. script .. ")%s+([%w\\])", "%1\\,%2")
         :gsub("(\\" .. operator .. script .. ")(\\[tf]+rac)", "%1\\,%2")
     end
   end
-  local parts = parts_of(formula.text)
+  local parts = parts_of(text)
   for place, part in ipairs(parts) do
     parts[place] = as_mathml((place > 1 and "{}" or "") .. part) -- the empty group keeps a sign's spacing
   end
+  parts[#parts] = '<span class="text-nowrap">' .. parts[#parts] .. punctuation .. "</span>"
   local html = table.concat(parts, "<wbr>")
-  if formula.mathtype == "DisplayMath" then
-    return pandoc.RawInline("html", '<span class="formula">' .. html .. "</span>")
+  return formula.mathtype == "DisplayMath" and '<span class="formula">' .. html .. "</span>" or html
+end
+
+-- A formula takes along the punctuation after it, which could otherwise start the next line.
+function Inlines(inlines)
+  if not quarto.doc.is_format("html") then
+    return nil
   end
-  return pandoc.RawInline("html", html .. "&NoBreak;") -- or a comma after it could start the next line
+  for place, inline in ipairs(inlines) do
+    if inline.t == "Math" then
+      local after, punctuation = inlines[place + 1], ""
+      if inline.mathtype == "InlineMath" and after and after.t == "Str" then
+        punctuation, after.text = after.text:match("^([,.;:?)]*)(.*)$")
+      end
+      inlines[place] = pandoc.RawInline("html", as_html(inline, punctuation))
+    end
+  end
+  return inlines
 end

@@ -12,9 +12,10 @@ def test_html_outputs_become_markdown():
     assert cell["outputs"][0]["data"] == {"text/markdown": "````{=html}\n<table></table>\n````"}
 
 
-def page(title, *sources):
+def page(title, *sources, path="nbs/page.ipynb"):
     notebook = dict2nb({"cells": [mk_cell("", "raw"), *map(mk_cell, sources)], "metadata": {}})
     notebook.frontmatter_ = {"title": title, "description": "A summary."}
+    notebook.path_ = path
     NBProcessor(nb=notebook, procs=[Page]).process()
     return [cell.source for cell in notebook.cells[1:]]
 
@@ -23,6 +24,10 @@ def test_imports_are_folded_and_exports_marked():
     summary, *cells = page("Files", "import os\nif os:\n    import re", "#| export\nx = 1", "x = 2")
     assert "[A summary.]{.d-none}" in summary
     assert [cell.splitlines()[0] for cell in cells] == ["#| code-fold: true", "#| classes: exported", "x = 2"]
+
+
+def test_a_tutorial_shows_its_imports():
+    assert page("Start", "import os", path="nbs/tutorials/start.ipynb")[1] == "import os"
 
 
 def test_only_the_book_folds_checks_of_arguments():

@@ -6,13 +6,14 @@ PYTHONPATH. The Makefile puts it there.
 
 import ast
 import re
+from pathlib import Path
 from typing import Any
 
 from fastcore.nbio import mk_cell
 from nbdev.process import Processor
 
-# In the book, longer code than this would push the next idea off the screen.
-_MOST_LINES = 30
+# Longer code than this would push the next idea off the screen, or several screens down.
+_MOST_LINES_IN_THE_BOOK, _MOST_LINES = 30, 120
 _CHECKS_ARGUMENTS = re.compile(r"InputError|\.require\(|whole_number\(|positive_number\(|one_of\(")
 
 
@@ -28,11 +29,12 @@ def html_as_markdown(cell: dict[str, Any]) -> None:
 
 
 class Page(Processor):
-    "Puts the idea first: imports are folded, docstrings are cut short, and the book folds its long code."
+    "Puts the idea first: imports and long code are folded, and docstrings are cut short."
 
     def begin(self) -> None:
         heading = self.nb.frontmatter_
         self.is_book = heading["title"][0].isdigit()
+        self.is_tutorial = Path(self.nb.path_).parent.name == "tutorials"  # people paste all of its code
         # Quarto leaves a page's summary out of its index, so we repeat it where only the search looks.
         hidden = f'::: {{.content-visible when-format="html"}}\n[{heading["description"]}]{{.d-none}}\n:::'
         self.nb.cells.insert(1, mk_cell(hidden, "markdown"))
@@ -42,12 +44,13 @@ class Page(Processor):
             return
         statements = cell.parsed_() or []
         is_exported = "export" in cell.directives_
-        if statements and all(map(_only_imports, statements)):
+        if statements and all(map(_only_imports, statements)) and not self.is_tutorial:
             _fold(cell, "The module's imports" if is_exported else "This page's imports")
         elif is_exported:
             code = _with_short_docstrings(cell.source)
             cell.source = f"#| classes: exported\n{code}"
-            if self.is_book and (_CHECKS_ARGUMENTS.search(code) or code.count("\n") >= _MOST_LINES):
+            most_lines = _MOST_LINES_IN_THE_BOOK if self.is_book else _MOST_LINES
+            if code.count("\n") >= most_lines or (self.is_book and _CHECKS_ARGUMENTS.search(code)):
                 names = [each.name for each in statements if isinstance(each, ast.FunctionDef | ast.ClassDef)]
                 _fold(cell, f"The code of {', '.join(names)}" if names else "The code")
 
