@@ -72,6 +72,7 @@ preview: docs
 	$(BIN)/python -m http.server --bind 127.0.0.1 --directory _docs
 
 readme: needs-quarto .venv/.dev
+	rm -rf index_files _proc
 	$(WITH_QUARTO) $(BIN)/nbdev-readme
 	$(WITH_QUARTO) $(BIN)/nbdev-contributing
 

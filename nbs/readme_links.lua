@@ -5,3 +5,11 @@ function Link(link)
   end
   return link
 end
+
+-- Quarto would write the alt text into an attribute that GitHub ignores.
+function Image(image)
+  if quarto.doc.is_format("gfm") and image.attributes["fig-alt"] then
+    return pandoc.RawInline("markdown", "![" .. image.attributes["fig-alt"] .. "](" .. image.src .. ")")
+  end
+  return image
+end

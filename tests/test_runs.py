@@ -274,7 +274,7 @@ def test_the_quick_study(tmp_path):
 
 
 def test_the_papers_figures(tmp_path, monkeypatch, capsys):
-    table = pd.read_csv(ROOT / "nbs/results/study.csv").fillna({"error": ""})
+    table = pd.read_csv(ROOT / "nbs/results/study.csv").assign(error="")
     table = table[table.data.isin(["points", "BA 2"])]
     figures = []
     monkeypatch.setattr(hb, "reproduce", lambda *_, **__: table)

@@ -98,7 +98,9 @@ def _groups(fit: Record, groups: Any) -> "pd.Series[Any] | None":
     if not isinstance(groups, pd.Series):
         return colour_values(groups, fit.labels, {})
     table = in_site_order(groups.to_frame(), fit.labels, "the groups", fit._origin.dropped)
-    return table.iloc[:, 0].rename(groups.name).infer_objects()
+    column = table.iloc[:, 0].infer_objects()
+    column.name = groups.name
+    return column
 
 
 _NAMES = {
