@@ -2511,6 +2511,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                          'hilbert_nbdev.estimator._between_logs': ( 'estimator.html#_between_logs',
                                                                                     'hilbert_nbdev/estimator.py'),
                                          'hilbert_nbdev.estimator._distances': ('estimator.html#_distances', 'hilbert_nbdev/estimator.py'),
+                                         'hilbert_nbdev.estimator._first_at_distance_0': ( 'estimator.html#_first_at_distance_0',
+                                                                                           'hilbert_nbdev/estimator.py'),
                                          'hilbert_nbdev.estimator._first_twins': ( 'estimator.html#_first_twins',
                                                                                    'hilbert_nbdev/estimator.py'),
                                          'hilbert_nbdev.estimator._table': ('estimator.html#_table', 'hilbert_nbdev/estimator.py'),

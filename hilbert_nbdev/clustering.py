@@ -42,7 +42,8 @@ def _heaviest_paths(gaps: Floats) -> Floats:
 
 
 def _hilbert_ball(points: Floats) -> Floats:
-    gaps = by_blocks(largest_gap, parts := np.ascontiguousarray(points.T), parts)
+    parts = np.ascontiguousarray(points.T)
+    gaps = by_blocks(largest_gap, parts, parts)
     return (_heaviest_paths(gaps) - _heaviest_paths(gaps.T)) / 2
 
 
@@ -53,7 +54,8 @@ def _funk_ball(points: Floats) -> Floats:
 def _euclidean_ball(points: Floats) -> Floats:
     origin = points.mean(0)
     points, centre = points - origin, np.zeros_like(origin)
-    bound = (norms := (points**2).sum(1)).mean()
+    norms = (points**2).sum(1)
+    bound = norms.mean()
     for _ in range(5000):
         squares = norms - 2 * points @ centre + centre @ centre
         if (farthest := squares.max()) <= 1.001 * bound:
@@ -224,7 +226,8 @@ class _Search:
                 if np.isinf(gaps.max()) or not self._by_squares
                 else (gaps / gaps.max()) ** 2
             )
-            seeds.append(seed := int(rng.choice(len(gaps), p=odds / odds.sum())))
+            seed = int(rng.choice(len(gaps), p=odds / odds.sum()))
+            seeds.append(seed)
             gaps = np.minimum(gaps, self._to(self._cloud.coords[seed], seed))
         if np.isinf(gaps.max()):
             raise InputError(f"k is {k}, but the embedding has more pieces, and each needs a cluster.")
@@ -234,7 +237,8 @@ class _Search:
         nearest = np.zeros(len(self._cloud.coords), np.int64)
         distances = self._to(centres[0], seeds[0])
         for cluster in range(1, len(seeds)):
-            nearest[(own := self._to(centres[cluster], seeds[cluster])) < distances] = cluster
+            own = self._to(centres[cluster], seeds[cluster])
+            nearest[own < distances] = cluster
             distances = np.minimum(distances, own)
         return Clustering(nearest, centres, distances, self._cost(distances), self._cloud.labels)
 

@@ -163,9 +163,8 @@ def verdict(table: pd.DataFrame, loss: str, exact: float, n: int = 0, pairs: flo
         dim = table.dim.drop(judged.index).min()
         lines.append(
             f"No winner is named in dimension {dim}{' or above' * bool(table.dim.max() > dim)}: {n * dim:,} "
-            "numbers for "
-            f"{pairs:,.0f} pairs can fit almost any data, so a low loss may be overfitting. To compare "
-            f"there, {advice}."
+            f"numbers for {pairs:,.0f} pairs can fit almost any data, so a low loss may be overfitting. To "
+            f"compare there, {advice}."
         )
     winner = standings(judged, loss, exact).head(int("held_out" not in table))
     if len(winner) and 4 * n * (dim := winner.dim.iloc[0]) > pairs:
@@ -191,7 +190,9 @@ def _on_the_scores(table: pd.DataFrame, loss: str, exact: float) -> str:
         lines += [_leader(same_dim) for _, same_dim in cells.groupby("dim")]
     if held_out and (names := _overfitted(table, loss, exact)):
         lines.append(f"Overfitting: {'; '.join(names)}.")
-    return "\n".join(lines + [f"{failed} of {len(table)} fits failed, and do not count."] * bool(failed))
+    if failed:
+        lines.append(f"{failed} of {len(table)} fits failed, and do not count.")
+    return "\n".join(lines)
 
 # %% ../nbs/comparison.ipynb #4f3662d4
 @dataclass(frozen=True, eq=False, repr=False)
@@ -254,7 +255,8 @@ class Comparison:
 
     def __repr__(self) -> str:
         table = self.summary.map(lambda value: shown(value, self.loss))
-        title = "held-out " * ("held_out" in self.table) + f"{score_title(self.loss)} of the best seed"
+        pairs = "held-out " if "held_out" in self.table else ""
+        title = f"{pairs}{score_title(self.loss)} of the best seed"
         title = ", ".join([title, *(() if self.best is None else fitted_to(self.best))])
         parts = [f"{title.capitalize()}\n{table.rename_axis(None).to_string()}"]
         fits = self.table.dropna(subset=self.loss)
@@ -262,7 +264,7 @@ class Comparison:
             fits = fits[fits.dim == self.best.dim].sort_values(self.loss).groupby("geometry").first()
             near = fits.reindex(table.index).dropna(how="all")[list(NEAR_SCORES)].rename_axis(None)
             text = near.to_string(float_format="{:.1%}".format)
-            among = " among the fitted pairs" * ("held_out" in self.table)
+            among = " among the fitted pairs" if "held_out" in self.table else ""
             parts.append(f"Each point's 10 nearest{among}, in dimension {self.best.dim}\n{text}")
         return "\n\n".join([*parts, self.verdict])
 
@@ -448,7 +450,8 @@ def compare(
     share = checked_share(holdout)
     effort = positive_number("effort", effort)
     restarts = checked_restarts(restarts)
-    named = _by_name(geometries, dims[0], objective := None if loss is None else as_loss(loss))
+    objective = None if loss is None else as_loss(loss)
+    named = _by_name(geometries, dims[0], objective)
     if products is not None:
         budget = whole_number("products", products, least=2)
         named |= {name: name for name in candidates(None if geometries is None else named.values(), budget)}

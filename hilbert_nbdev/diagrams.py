@@ -93,21 +93,20 @@ def plot_distance_map(
     return ax
 
 # %% ../nbs/diagrams.ipynb #ebaf6ed5
+_MOST_NAMES, _ALWAYS_NAMED = 150, 40
+
+
 def _in_short_steps(corners: Floats) -> Floats:
     sides = zip(corners, np.roll(corners, -1, axis=0), strict=True)
     return np.vstack([np.linspace(a, b, 2 + int(20 * np.ptp(b - a))) for a, b in sides])
 
 
 def _name_sites(ax: Axes, sites: Any, places: Floats) -> None:
-    if _named(rows := arguments(sites=sites)[0].rows):
-        place_labels(
-            ax,
-            [
-                Label(*each, {"fontsize": 8}, len(rows) <= 40)
-                for each in zip(rows[:150], places, strict=False)
-            ],
-            places,
-        )
+    rows = arguments(sites=sites)[0].rows
+    if _named(rows):
+        named = zip(rows[:_MOST_NAMES], places, strict=False)
+        needed = len(rows) <= _ALWAYS_NAMED
+        place_labels(ax, [Label(name, place, {"fontsize": 8}, needed) for name, place in named], places)
 
 
 def _fill_cells(ax: Axes, outlines: list[Floats], sites: Floats, pale: float) -> None:

@@ -78,12 +78,23 @@ def _table(rows: Any, metric: Any, zeros: str | None) -> features.Table:
 def _distances(rows: Any, table: features.Table) -> Iterator[Floats]:
     source = table.table_rows()
     for part in row_slices(rows.shape[0], source.n, 2**24):
-        source.measure(rows[part], distances := np.empty((rows[part].shape[0], source.n)))
+        distances = np.empty((rows[part].shape[0], source.n))
+        source.measure(rows[part], distances)
         yield distances
 
 # %% ../nbs/estimator.ipynb #5990312d
+def _first_at_distance_0(distances: Floats) -> Integers:
+    firsts = np.arange(len(distances))
+    for number, row in enumerate(distances):
+        equals = np.flatnonzero(row[:number] == 0)
+        if len(equals):
+            firsts[number] = equals[0]
+    return firsts
+
+
 def _first_twins(table: features.Table) -> Integers:
-    direction = np.random.default_rng(0).normal(size=(width := table.values.shape[1]))
+    width = table.values.shape[1]
+    direction = np.random.default_rng(0).normal(size=width)
     parts = [slice(None)] if is_sparse(table.values) else row_slices(len(table.labels), width)
     projected = np.concatenate([(table.values[part] * direction).sum(1) for part in parts])
     _, first, group = np.unique(projected, return_index=True, return_inverse=True)
@@ -199,16 +210,10 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if table and is_sampled(table, as_loss(self.loss or "stress"), Options(sampled=self.sampled)):
             data, twins = Dataset(table), _first_twins(table)
         else:
-            require_memory(
-                20 * rows.shape[0] ** 2 * bool(table), f"A fit to all pairs of {rows.shape[0]:,} rows"
-            )
-            data = Dataset(rows := np.vstack(list(_distances(rows, table))) if table else rows, "distances")
-            twins = np.array(
-                [
-                    (row[:number] == 0).argmax() if (row[:number] == 0).any() else number
-                    for number, row in enumerate(rows)
-                ]
-            )
+            if table:
+                require_memory(20 * rows.shape[0] ** 2, f"A fit to all pairs of {rows.shape[0]:,} rows")
+                rows = np.vstack(list(_distances(rows, table)))
+            data, twins = Dataset(rows, "distances"), _first_at_distance_0(rows)
         self.result_ = embed(
             data,
             self.geometry,

@@ -50,9 +50,8 @@ def _dataset_of(data: Embedding | Data) -> Dataset:
         return as_dataset(data, None, None, None)
     if (dataset := held_data(data)) is None:
         raise InputError(
-            "The tests need the data that was fitted, which this embedding does not hold. Pass that data in "
-            "its "
-            f"place, or to load as data=, or save the fit with {spelled(keep_data=True)}."
+            "The tests need the data that was fitted, which this embedding does not hold. Pass that data "
+            f"in its place, or to load as data=, or save the fit with {spelled(keep_data=True)}."
         )
     return dataset
 
@@ -141,20 +140,15 @@ def _pairwise(study: _Study, names: list[str]) -> dict[str, _Row]:
 
 # %% ../nbs/groups.ipynb #de01c328
 _LEVEL = 0.05
-_VERDICTS = {  # by whether the groups differ, and whether their dispersions do
-    (True, False): "The groups differ, and there is no sign that this is only a difference in their spread.",
-    (True, True): "The groups differ, but so does their spread, so these tests alone do not show that their "
-    "centres differ.",
-    (
-        False,
-        True,
-    ): "Some groups are more variable than others, but there is no evidence that their centres differ.",
-    (
-        False,
-        False,
-    ): "There is no evidence that the groups differ, in centre or in spread, which does not show "
-    "that they are alike.",
-}
+_BY_CENTRE = "The groups differ, and there is no sign that this is only a difference in their spread."
+_BY_EITHER = (
+    "The groups differ, but so does their spread, so these tests alone do not show that their centres differ."
+)
+_BY_SPREAD = "Some groups are more variable than others, but there is no evidence that their centres differ."
+_BY_NEITHER = (
+    "There is no evidence that the groups differ, in centre or in spread, which does not show that they "
+    "are alike."
+)
 
 
 def _verdict(permanova: _Row, dispersion: _Row) -> str:
@@ -163,22 +157,22 @@ def _verdict(permanova: _Row, dispersion: _Row) -> str:
     if permanova.least_p > _LEVEL:
         return (
             "The test cannot tell whether the groups differ: with so few different permutations, p cannot "
-            "fall "
-            f"below about {permanova.least_p:.2f}."
+            f"fall below about {permanova.least_p:.2f}."
         )
     if permanova.p <= _LEVEL and not dispersion.least_p <= _LEVEL:
         return "The groups differ, but they are too small to tell whether in centre or only in spread."
-    return _VERDICTS[permanova.p <= _LEVEL, dispersion.p <= _LEVEL]
+    spreads_differ = dispersion.p <= _LEVEL
+    if permanova.p <= _LEVEL:
+        return _BY_EITHER if spreads_differ else _BY_CENTRE
+    return _BY_SPREAD if spreads_differ else _BY_NEITHER
 
 
 def _method(shuffles: Shuffles, permutations: int, pairwise: bool) -> str:
     count = shuffles.subjects.max() + 1
     what = {FREELY: "of the samples, taken as independent", WHOLE: f"of {count:,} whole subjects"}
     how = what.get(shuffles.kind, f"within each of {count:,} subjects")
-    return (
-        f"{permutations:,} permutations {how}."
-        + " The pairs' p are corrected by Benjamini-Hochberg." * pairwise
-    )
+    method = f"{permutations:,} permutations {how}."
+    return f"{method} The pairs' p are corrected by Benjamini-Hochberg." if pairwise else method
 
 
 def in_words(tests: pd.DataFrame) -> list[str]:

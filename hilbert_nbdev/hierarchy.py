@@ -390,7 +390,8 @@ def embed_hierarchy(
     edges = as_links(
         links, reverse, header=header, names=names, sheet=sheet, comments=comments, encoding=encoding
     )
-    require_memory(100 * max(512, n := len(edges.labels)) * (dim + 16), f"A fit in dimension {dim:,}")
+    n = len(edges.labels)
+    require_memory(100 * max(512, n) * (dim + 16), f"A fit in dimension {dim:,}")
     closed = closure_of(edges)
     coords, scale, radii, plan = fit_balls(
         closed, problem, None if closure else only_given(edges, closed.numbers)

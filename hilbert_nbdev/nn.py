@@ -46,11 +46,11 @@ class _InGeometry(torch.nn.Module):
 def _within_reach(space: Space, vectors: Tensor) -> Tensor:
     "No square may overflow, and far out on a hyperboloid no two points could be told apart."
     kind = torch.finfo(vectors.dtype)
-    vectors = vectors.clamp(-(most := (kind.max / vectors.shape[-1]) ** 0.5 / 4), most)
+    most = (kind.max / vectors.shape[-1]) ** 0.5 / 4
+    vectors = vectors.clamp(-most, most)
     parts = []
-    for own, columns, is_sized in [(f.space, f.parameters, f.is_sized) for f in space.factors] or [
-        (space, slice(None), False)
-    ]:
+    factors = [(factor.space, factor.parameters, factor.is_sized) for factor in space.factors]
+    for own, columns, is_sized in factors or [(space, slice(None), False)]:
         parts.append(vectors[..., columns])
         if own.model == "hyperboloid":
             radius = min(-math.log(kind.eps) * (1 / 4 if is_sized else 15 / 16), math.log(kind.max) / 2 - 1)
@@ -85,7 +85,8 @@ class Chart(_InGeometry):
     """
 
     def __init__(self, dim: int, geometry: AnyGeometry = "hilbert") -> None:
-        super().__init__(geometry, dim := whole_number("dim", dim, least=1))
+        dim = whole_number("dim", dim, least=1)
+        super().__init__(geometry, dim)
         self.in_features = self._space.n_parameters(dim)
 
     def forward(self, vectors: Tensor) -> Tensor:

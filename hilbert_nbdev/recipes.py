@@ -311,9 +311,8 @@ def embed(
     objective = objective or LOSSES[form.default_loss]
     near = checked_near(near, objective, isinstance(solver, PaperRecipe))
     source = make_source(form, objective, not space.symmetric, options)
-    check_reach(
-        problem := replace(make_problem(space, dim, objective, source, form.labels), scale=scale, near=near)
-    )
+    problem = replace(make_problem(space, dim, objective, source, form.labels), scale=scale, near=near)
+    check_reach(problem)
 
     if fixed is not None:
         problem = _anchored_to(fixed, problem, form.labels, solver)

@@ -115,7 +115,8 @@ def as_rows(table: Any) -> Any:
 
 
 def put_rows(rows: Any, delimiter: str) -> None:
-    write_delimited(stream := unicode_stdout(), rows, delimiter)
+    stream = unicode_stdout()
+    write_delimited(stream, rows, delimiter)
     stream.flush()
 
 
@@ -153,7 +154,8 @@ def _rescue(name: str, write: Writer) -> None:
         with suppress(OSError, RuntimeError, InputError):
             folder = mkdtemp(prefix="hilbert-rescue-", dir=place())
             try:
-                write(path := os.path.join(folder, name))
+                path = os.path.join(folder, name)
+                write(path)
             except BaseException:
                 shutil.rmtree(folder)
                 raise

@@ -173,7 +173,8 @@ def plot_shepard(fit: Record, data: Any, ax: Axes | None) -> Axes:
     elif fit._loss.reads not in Reads.PROBABILITIES:  # which does not aim at the distances themselves
         ax.axline((0, 0), slope=1, color="0.3", linewidth=0.8)
     given = "dissimilarity" if fit._loss.reads == Reads.RANKS else "distance"
-    given = f"{metric} {given}" if (metric := fit.record["metric"]) else given
+    metric = fit.record["metric"]
+    given = f"{metric} {given}" if metric else given
     ax.set(xlabel=f"{given} in the data", ylabel="distance in the embedding")
     ax.set_title(title, parse_math=False)
     return ax

@@ -377,7 +377,8 @@ def to_skbio(fit: Record, species: Any = None) -> Any:
     space = frame_of(fit._geometry, fit.coords)
     if fit._geometry.kernel != "euclidean":
         warn(f"scikit-bio and Emperor measure Euclidean distances, which are not the {fit.geometry} ones.")
-    rotation = principal_axes(flat := space.flat(fit.coords))
+    flat = space.flat(fit.coords)
+    rotation = principal_axes(flat)
     short = method_of(fit)
     long = "Non-metric multidimensional scaling" if short == "NMDS" else "Embedding"
     axes = [f"{short}{axis + 1}" for axis in range(len(rotation))]

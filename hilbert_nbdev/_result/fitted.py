@@ -124,7 +124,8 @@ def checked_data(fit: Record, data: Any, may_differ: bool = False) -> Dataset:
     readings, errors = [], []
     for kind in [None] if isinstance(data, Dataset) else dict.fromkeys([fit._origin.kind, None]):
         try:
-            readings.append(dataset := _read_as(fit, data, kind))
+            dataset = _read_as(fit, data, kind)
+            readings.append(dataset)
             if _has_the_digest(fit, dataset) or _has_the_distances(fit, dataset):
                 return dataset
         except InputError as error:

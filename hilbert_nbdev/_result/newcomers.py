@@ -150,7 +150,8 @@ def _from_rows(fit: Record, kept: Kept, given: Any) -> Arrivals:
     for source in (old.table_rows(), old.table_rows().transposed())[: 1 + (fit._origin.metric == "funk")]:
         sides.append([])
         for part in row_slices(new.shape[0], source.n, 2**22):
-            source.measure(new[part], table := np.empty((new[part].shape[0], source.n)))
+            table = np.empty((new[part].shape[0], source.n))
+            source.measure(new[part], table)
             sides[-1] += [_finite(row, kept.rows) for row in table]
     grown = Kept(whole, np.r_[kept.rows, len(fit) + np.arange(new.shape[0])], kept.columns)
     return Arrivals(_both_ways(fit, sides[0], sides[1] if len(sides) > 1 else None), labels, is_single, grown)
@@ -187,7 +188,8 @@ def _by_paths(fit: Record, kept: Kept, links: sparse.csr_array) -> Arrivals:
     for graph in (lengths, lengths.T.tocsr())[
         : 1 + (fit._origin.directed and fit._loss.reads not in Reads.PROBABILITIES)
     ]:
-        paths, starts = Paths(graph), np.arange(n, size := whole.shape[0])
+        size = whole.shape[0]
+        paths, starts = Paths(graph), np.arange(n, size)
         tables = (
             paths.fill(starts[part], np.empty((len(starts[part]), size)))
             for part in row_slices(len(starts), size, 2**22)

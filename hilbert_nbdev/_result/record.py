@@ -155,7 +155,8 @@ class Reach(NamedTuple):
         links = self._links(False)
         starts = self.strong[sources]
         ends = self.strong[targets]
-        open_pairs = np.flatnonzero(~(found := starts == ends))
+        found = starts == ends
+        open_pairs = np.flatnonzero(~found)
         open_pairs = open_pairs[starts[open_pairs].argsort()]
         for group in (
             np.split(open_pairs, 1 + np.flatnonzero(np.diff(starts[open_pairs]))) if len(open_pairs) else ()
@@ -174,7 +175,8 @@ def reach_of(lengths: sparse.csr_array) -> Reach | None:
     ends = np.array(lengths.tocoo().coords, np.int64)
     strong = components(ends[0], ends[1], lengths.shape[0], strong=True)
     arcs = strong[ends.T]
-    return Reach(strong, np.unique(arcs, axis=0)) if len(arcs := arcs[arcs[:, 0] != arcs[:, 1]]) else None
+    arcs = arcs[arcs[:, 0] != arcs[:, 1]]
+    return Reach(strong, np.unique(arcs, axis=0)) if len(arcs) else None
 
 # %% ../../nbs/result/record.ipynb #b9aceec7
 _WORDS, _BITS = 16, 64
@@ -262,7 +264,8 @@ class NumberedRows:
 
     def of(self, labels: Integers) -> Integers:
         "The row of each label, or -1."
-        _find(self._slots, self._shift, rows := np.array(labels, np.int64))
+        rows = np.array(labels, np.int64)
+        _find(self._slots, self._shift, rows)
         return rows
 
 # %% ../../nbs/result/record.ipynb #c3a2ab82

@@ -308,7 +308,8 @@ def _search_nearby(
                 seen[node], found[row, count], distances[row, count], reached[count] = row + 1, node, key, key
                 next_edge[count], last_edge[count] = starts[node], starts[node + 1]
                 if next_edge[count] < last_edge[count]:
-                    sift_up(keys, heap, size := size + 1, key + lengths[starts[node]], count)
+                    size += 1
+                    sift_up(keys, heap, size, key + lengths[starts[node]], count)
                 count += 1
             if not size or count == found.shape[1]:
                 break
@@ -317,7 +318,8 @@ def _search_nearby(
             node, size = ends[next_edge[place]], size - 1
             next_edge[place] += 1
             if next_edge[place] < last_edge[place]:
-                sift_up(keys, heap, size := size + 1, reached[place] + lengths[next_edge[place]], place)
+                size += 1
+                sift_up(keys, heap, size, reached[place] + lengths[next_edge[place]], place)
 
 # %% ../../nbs/data/graphs.ipynb #49f6be04
 def nearby(lengths: sparse.csr_array, most: int) -> Callable[[Integers], tuple[Array, Floats]]:

@@ -104,7 +104,8 @@ def positions(wanted: Labels, available: Labels, what: str) -> list[int]:
 
 
 def as_texts(labels: Iterable[Hashable]) -> list[str]:
-    return list(map(str, checked_labels(texts := list(map(str, labels)), len(texts))))
+    texts = list(map(str, labels))
+    return list(map(str, checked_labels(texts, len(texts))))
 
 
 def are_row_numbers(labels: Labels, others: Labels) -> bool:

@@ -293,9 +293,8 @@ def _table(file: Opened) -> Header:
         )
         if header is None and len(rows) > 2 and is_alone and all(first) and first[1:] and not has_paths:
             warn(
-                f"Line {rows[0].line} was read as a link, but its names never come "
-                "up again. If it is a header, "
-                f"pass {spelled(header=True)}."
+                f"Line {rows[0].line} was read as a link, but its names never come up again. If it is a "
+                f"header, pass {spelled(header=True)}."
             )
         return Header([], rows)
     titles = rows[position].cells

@@ -173,7 +173,8 @@ def fetched(values: Callable[[int], list[Any]], ends: Ends, nodes: Iterable[Hash
 
 
 def _from_frame(frame: Any, options: Options) -> Edges:
-    columns = edge_columns(head := head_of_frame(frame), options)
+    head = head_of_frame(frame)
+    columns = edge_columns(head, options)
     return edges_of(
         fetched(lambda column: values_in(frame.iloc[:, column]), columns.ends), head, columns, options
     )
@@ -555,7 +556,8 @@ class Dataset:
         """
         if (pieces := self._form.components(strong)) is None:
             return self
-        labels = tuple(compress(self.labels, keep := pieces == np.bincount(pieces).argmax()))
+        keep = pieces == np.bincount(pieces).argmax()
+        labels = tuple(compress(self.labels, keep))
         dropped = f"{len(self) - len(labels)} points outside the largest component were dropped."
         return self._changed(self._form.part(keep, labels), dropped)
 

@@ -179,7 +179,8 @@ def _parse(path: str | os.PathLike[str], options: Options) -> tuple[str, Parsed]
     if (mapped := mapped_array(path)) is not None:
         return "npy", Parsed(mapped)
     file = open_file(path, **options._asdict())
-    format = FORMATS[name := format_of(file)]
+    name = format_of(file)
+    format = FORMATS[name]
     with parsing(format.title):
         return name, format.read(file)
 

@@ -155,7 +155,8 @@ def with_anchors(problem: Problem, given: Any, labels: Labels) -> Problem:
                 f"but {name!r} is fixed at {point}."
             )
     with np.errstate(all="ignore"):
-        geometry = sized_like(geometry, coords := np.array(points))
+        coords = np.array(points)
+        geometry = sized_like(geometry, coords)
         moved = geometry.chart(geometry.unchart(coords)) - coords
     moved -= moved.mean(1, keepdims=True) * (geometry.model == "simplex")
     if len(off := np.flatnonzero(~(abs(moved).max(1) <= 1e-4 * (1 + abs(coords).max(1))))):

@@ -151,7 +151,8 @@ def _alone(numbers: Integers) -> Integers:
 def closure_of(links: Edges) -> Closure:
     if (n := len(links.labels)) > MOST_NODES:
         raise InputError(f"There are {n:,} nodes, but a hierarchy may have at most {MOST_NODES:,}.")
-    order, deepest = _parents_first(links, parents := _lists(links.sources, links.targets, n))
+    parents = _lists(links.sources, links.targets, n)
+    order, deepest = _parents_first(links, parents)
     numbers = _numbers(order, deepest)
     direct = list[tuple[int, int]]()
     size = 0

@@ -239,14 +239,14 @@ def grown(old: Network, labels: Labels, edges: Edges, meaning: str) -> tuple[Lab
         return labels, network
 
     declared = np.full(len(labels), UNKNOWN, np.int8)
-    declared[rows] = own if len(own := declared_sides(edges)) else _by_columns(edges, least=0)
+    own = declared_sides(edges)
+    declared[rows] = own if len(own) else _by_columns(edges, least=0)
     sides = _with_new_sides(old.sides, declared, network.undirected())
     tails, heads = ends_of(lengths)
     for link in np.flatnonzero(sides[tails] + sides[heads] != 1)[:1]:
         raise InputError(
             f"The fitted graph has two sides, but {labels[tails[link]]!r} and {labels[heads[link]]!r} are "
-            "linked "
-            f"and on the same one. Fit again, with {spelled(bipartite=False)}."
+            f"linked and on the same one. Fit again, with {spelled(bipartite=False)}."
         )
     return labels, network._replace(sides=sides)
 
@@ -494,8 +494,7 @@ def hide(network: Network, share: float, rng: np.random.Generator) -> tuple[Netw
     if not 0 < (count := round(share * len(distinct))) < len(distinct):
         raise InputError(
             f"{spelled(holdout=share)} hides {count:,} of the {len(distinct):,} links, but needs some to "
-            "score and "
-            "some to fit."
+            "score and some to fit."
         )
     is_hidden = np.isin(pairs, rng.choice(distinct, count, replace=False))
     kept = (network.lengths.data[~is_hidden], (tails[~is_hidden], heads[~is_hidden]))

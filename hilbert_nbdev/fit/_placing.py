@@ -46,7 +46,8 @@ class Known(NamedTuple):
 def _known(columns: Any, values: Floats, what: str) -> Known:
     if (values < 0).any():
         raise InputError(f"The {what} cannot be negative, but one is {np.nanmin(values):g}.")
-    order = np.argsort(columns := np.asarray(columns, np.int64), kind="stable")
+    columns = np.asarray(columns, np.int64)
+    order = np.argsort(columns, kind="stable")
     order = order[np.isfinite(values[order])]
     return (
         Known(columns, values)

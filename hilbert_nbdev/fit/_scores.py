@@ -33,7 +33,8 @@ def _distances(problem: Problem, solution: Solution, pairs: Ranked) -> Floats:
 
 
 def in_the_datas_units(problem: Problem, solution: Solution) -> Solution:
-    distances = _distances(problem, solution, pairs := ranked(problem.source))
+    pairs = ranked(problem.source)
+    distances = _distances(problem, solution, pairs)
     weighted = distances if pairs.weights is None else pairs.weights * distances
     if not (squares := np.einsum("i,i", weighted, distances)) > 0:
         return solution
@@ -72,7 +73,8 @@ class Regression:
 
 
 def regression(problem: Problem, solution: Solution, to_score: bool = True) -> Regression:
-    distances = _distances(problem, solution, pairs := ranked(problem.source, to_score))
+    pairs = ranked(problem.source, to_score)
+    distances = _distances(problem, solution, pairs)
     return Regression(pairs, distances, disparities(pairs.ranks, distances, pairs.weights))
 
 

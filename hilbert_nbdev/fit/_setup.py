@@ -130,7 +130,8 @@ def make_source(form: Form, loss: Loss, keep_direction: bool | None, options: Op
 
 # %% ../../nbs/fit/setup.ipynb #8e3163c7
 def _pieces(source: Source, labels: matrices.Labels) -> Integers | None:
-    sizes = np.bincount(pieces := source.pieces())
+    pieces = source.pieces()
+    sizes = np.bincount(pieces)
     if len(sizes) == 1:
         return None
     if len(sizes) == len(labels):

@@ -247,7 +247,8 @@ def best_of(
     with closing(monitor), ThreadPoolExecutor(workers) as pool:
         try:
             for count in rounds:
-                done += [0] * len(new := range(len(done), count))
+                new = range(len(done), count)
+                done += [0] * len(new)
                 found += filter(None, (pool.map if workers > 1 else map)(run, new))
                 best = _best(problem, found)
                 if sum(start.found_the_best for start in best.starts) > 1:

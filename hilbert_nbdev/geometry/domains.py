@@ -236,7 +236,8 @@ class Polytope(Domain):
         walls = walls[
             np.unique(walls.round(12) + 0, axis=0, return_index=True)[1]
         ]  # a facet comes in triangles
-        return cls(A := walls[:, :-1] / size, A @ middle - walls[:, -1])
+        A = walls[:, :-1] / size
+        return cls(A, A @ middle - walls[:, -1])
 
     def slacks(self, x: Matrices[ArrayT]) -> ArrayT:
         """`b - A @ x` for each point. As compositions, these have the points' Hilbert distances.

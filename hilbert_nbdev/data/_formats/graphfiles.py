@@ -69,7 +69,8 @@ def _two_sided(edges: Edges) -> Edges:
 
 
 def read_konect(file: Opened) -> Parsed:
-    structure, weighting = banner.group(1, 2) if (banner := KONECT.match(file.start)) else ("", "")
+    banner = KONECT.match(file.start)
+    structure, weighting = banner.group(1, 2) if banner else ("", "")
     if weighting == "dynamic":
         raise InputError("It is a KONECT log of edges that come and go. Save the edges of one moment.")
     rows, _, rest = first_piece(file.text)
@@ -272,7 +273,8 @@ def _graphml_data(element: Element, keys: dict[str, _Key]) -> Attributes:
     values = {}
     for data in element.findall("data"):
         if len(data) == 0:
-            key = keys.get(id := _required(data, "key")) or _Key(id)
+            id = _required(data, "key")
+            key = keys.get(id) or _Key(id)
             values[key.name] = key.value(data.text or "")
         elif label := data.findtext(".//NodeLabel", "").strip():
             values["label"] = label
@@ -326,9 +328,11 @@ def _gexf_keys(graph: Element, domain: str) -> dict[str, _Key]:
 
 
 def _gexf_data(element: Element, keys: dict[str, _Key], own: _Key) -> Attributes:
-    values = {} if (text := element.get(own.name)) is None else {own.name: own.value(text)}
+    text = element.get(own.name)
+    values = {} if text is None else {own.name: own.value(text)}
     for data in (data for group in element.findall("attvalues") for data in group):
-        key = keys.get(id := data.get("for") or _required(data, "id")) or _Key(id)
+        id = data.get("for") or _required(data, "id")
+        key = keys.get(id) or _Key(id)
         values[key.name] = key.value(data.get("value", ""))
     return values
 

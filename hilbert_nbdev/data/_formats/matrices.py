@@ -151,9 +151,8 @@ def mirrored(matrix: Floats) -> Floats:
             if is_zeros or (np.isnan(empty).all() and not np.isnan(full).all()):
                 if is_zeros:
                     note(
-                        "One triangle is all zeros, so the other was mirrored. If "
-                        "it is a graph's matrix, pass "
-                        f"{spelled(kind='graph')}."
+                        "One triangle is all zeros, so the other was mirrored. If it is a graph's matrix, "
+                        f"pass {spelled(kind='graph')}."
                     )
                 return np.where(above, own.T, own)
     return matrix

@@ -189,7 +189,8 @@ def chunks(text: str, size: int = 2**18, comment: re.Pattern[str] = COMMENT) -> 
             stop = text.find("\n", text.find('"', stop) + 1 or len(text)) + 1 or len(text)
         chunk = Chunk(text[start:stop], line, comment, delimiter)
         if not sample:
-            delimiter = _delimiter(sample := [content for _, content in chunk.lines()])
+            sample = [content for _, content in chunk.lines()]
+            delimiter = _delimiter(sample)
         yield chunk._replace(delimiter=delimiter)
         start, line = stop, line + chunk.text.count("\n")
 
@@ -215,7 +216,8 @@ def contents(path: str | os.PathLike[str]) -> bytes:
     "The bytes of a file, or of standard input for `-`, unpacked."
     try:
         if path != "-":
-            require_memory(4 * (file := Path(path).expanduser()).stat().st_size, "Reading it")
+            file = Path(path).expanduser()
+            require_memory(4 * file.stat().st_size, "Reading it")
         raw = sys.stdin.buffer.read() if path == "-" else file.read_bytes()
         for magic, module in _COMPRESSED.items():
             if re.match(magic, raw):
@@ -290,7 +292,8 @@ def _workbook(raw: bytes) -> Iterator[tuple[Any, zipfile.ZipFile]]:
 
     with parsing(".xlsx"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles
-        names = (archive := open_zip(raw)).namelist()
+        archive = open_zip(raw)
+        names = archive.namelist()
         if "xl/workbook.xml" not in names:
             hint = "For a saved embedding, use hb.load." if "coords.npy" in names else "Unpack it first."
             raise InputError(f"It is a zip archive, but no .xlsx workbook. {hint}")

@@ -330,14 +330,13 @@ def metric_name(given: Given) -> str:
     if name in UNIFRAC and given.tree is None:
         raise InputError(
             "UniFrac needs a phylogeny: use "
-            f"{code_or_flag('ordinate with tree=', 'hilbert ordinate --tree')}. "
-            f"A saved fit holds its tree only with {spelled(keep_data=True)}."
+            f"{code_or_flag('ordinate with tree=', 'hilbert ordinate --tree')}. A saved fit holds its tree "
+            f"only with {spelled(keep_data=True)}."
         )
     if name not in UNIFRAC and given.tree is not None:
         raise InputError(
             f"Only UniFrac uses a tree. Pass {spelled(metric='unweighted_unifrac')} to compare which "
-            "lineages "
-            f"are present, or {spelled(metric='weighted_unifrac')} to compare their shares."
+            f"lineages are present, or {spelled(metric='weighted_unifrac')} to compare their shares."
         )
     if name == "jaccard":
         note("Jaccard compares which parts are present, whatever their amounts.", is_said=True)

@@ -144,7 +144,8 @@ def as_matrix(distances: Floats, labels: Labels, request: Request) -> Matrix:
 # %% ../../../nbs/data/kinds/form.ipynb #ee915562
 def as_sampled(source: Source, labels: Labels, request: Request) -> Source:
     some = np.sort(np.random.default_rng(0).permutation(source.n)[:256])
-    source.directed = _is_directed(sample := source.among(some), request.keep_direction)
+    sample = source.among(some)
+    source.directed = _is_directed(sample, request.keep_direction)
     if not source.directed:
         symmetric(sample, tuple(labels[point] for point in some))
     return Probabilities(source, from_distances=True) if request.probabilities else source

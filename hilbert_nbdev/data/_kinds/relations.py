@@ -94,7 +94,8 @@ def graph_facts(edges: Edges, edge_weights: str) -> dict[str, Any]:
     ends = np.stack([edges.sources[real], edges.targets[real]])
     weights = edges.weights[real]
     first, second = ends if edges.directed else np.sort(ends, axis=0)
-    order = np.argsort(cells := first * len(edges.labels) + second, kind="stable")
+    cells = first * len(edges.labels) + second
+    order = np.argsort(cells, kind="stable")
     repeated = np.diff(cells[order]) == 0
     differs = repeated & ~np.isclose(weights[order][1:], weights[order][:-1], atol=0, equal_nan=True)
     meaning = _MEANINGS[one_of("edge_weights", edge_weights, EDGE_WEIGHTS)]
@@ -310,7 +311,8 @@ def _conflict(cells: Cells, keys: Integers, labels: Labels) -> str:
 # %% ../../../nbs/data/kinds/relations.ipynb #3d1a056b
 def _stored_cells(matrix: Any) -> Edges:
     require_square(matrix.shape)
-    rows, columns = np.array((cells := matrix.tocoo()).coords, np.int64)
+    cells = matrix.tocoo()
+    rows, columns = np.array(cells.coords, np.int64)
     return Edges(tuple(range(matrix.shape[0])), rows, columns, to_floats(cells.data, "The distances"), False)
 
 
@@ -319,9 +321,8 @@ def checked_cells(given: Given) -> tuple[Cells, Labels, bool]:
     edges = given.data if isinstance(given.data, Edges) else _stored_cells(given.data)
     if not edges.labels:
         raise InputError("The list of pairs is empty.")
-    n = len(
-        labels := checked_labels(edges.labels if given.labels is None else given.labels, len(edges.labels))
-    )
+    labels = checked_labels(edges.labels if given.labels is None else given.labels, len(edges.labels))
+    n = len(labels)
     weights = np.ones(len(edges.weights)) if edges.pair_weights is None else edges.pair_weights
     cells = Cells(edges.sources, edges.targets, edges.weights, weights)
     is_loop = edges.sources == edges.targets
@@ -415,7 +416,8 @@ class Pairs(Form):
         return Matrix(heat_kernel(distances, width), None, source.directed, True, heat_width=width)
 
     def distances(self, edge_weights: str) -> Floats:
-        np.fill_diagonal(matrix := self._listed(None).rows(slice(None)), 0)
+        matrix = self._listed(None).rows(slice(None))
+        np.fill_diagonal(matrix, 0)
         return matrix
 
     def facts(self, edge_weights: str) -> dict[str, Any]:
@@ -547,12 +549,14 @@ class Similarities(Square):
         self._require(request)
         if not matrices.is_sparse(self.values):
             return Probabilities(ArrayRows(self.values), from_distances=False)
-        rows, columns = np.array((cells := self.values.tocoo()).coords, np.int64)
+        cells = self.values.tocoo()
+        rows, columns = np.array(cells.coords, np.int64)
         edges = Edges(self.labels, rows, columns, cells.data.clip(0), directed=True)
         return Walks(adjacency(edges, "strength", directed=True), steps=1)
 
     def neighbours(self, request: Request) -> Source:
-        count = neighbour_count(request.n_neighbors, n := len(self.labels))
+        n = len(self.labels)
+        count = neighbour_count(request.n_neighbors, n)
         if not matrices.is_sparse(self.values):
             source = Probabilities(ArrayRows(self.values), from_distances=False)
             return from_ranks(nearest_in(source, count), False, count, source.pieces())

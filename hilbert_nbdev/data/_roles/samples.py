@@ -310,9 +310,8 @@ def _totals(values: Floats, names: Any, is_doubted: Callable[[int], bool], are_c
     for row in titled:
         if re.fullmatch(r"(grand )?(totals?|sum):?", texts[row].lower()) and is_doubted(row):
             raise InputError(
-                f"{texts[row]!r} is named like a total, but is not the sum of "
-                "the others. To leave it out, pass "
-                f"{spelled(drop=[texts[row]])}; to keep it, {spelled(drop=[])}."
+                f"{texts[row]!r} is named like a total, but is not the sum of the others. To leave it out, "
+                f"pass {spelled(drop=[texts[row]])}; to keep it, {spelled(drop=[])}."
             )
     return []
 

@@ -321,7 +321,8 @@ class Neighbours(OnGraph):
         return super().pieces() if self._pieces is None else self._pieces
 
     def rows(self, rows: Rows) -> Floats:
-        shares: Floats = self.graph[points := np.arange(self.n)[rows]].toarray()
+        points = np.arange(self.n)[rows]
+        shares: Floats = self.graph[points].toarray()
         if self._left_out is not None:
             shares[self._left_out[points].nonzero()] = np.nan
         return shares

@@ -142,10 +142,11 @@ def _sorted(blocks: Iterable[Block], n: int, once: bool, share: float) -> Ranked
     first, second, values, weights = map(np.concatenate, zip(*parts, strict=True))
     order = _order(values)
     is_weighted = len(weights) and weights.min() < weights.max()
+    values = values[order]
     return Ranked(
         first[order],
         second[order],
-        values := values[order],
+        values,
         dense_ranks(values),
         weights[order] if is_weighted else None,
     )

@@ -91,7 +91,8 @@ class _Readable(ABC):
         "These rows of the targets, with NaN or inf where unknown."
 
     def block(self, rows: Rows) -> Block:
-        known = np.isfinite(targets := self.rows(rows))
+        targets = self.rows(rows)
+        known = np.isfinite(targets)
         if self.weights is not None:
             known &= self.weights[rows] > 0
         if not known.all():

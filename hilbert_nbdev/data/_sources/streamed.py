@@ -87,7 +87,8 @@ class Streamed(Source):
         found: Any = np.zeros((self.n, 0), np.int32)
         distances: Any = np.zeros((self.n, 0), np.float32)
         for rows in np.array_split(sample, len(sample) // 128):
-            side.fill(rows, buffer := np.empty((len(rows), self.n), np.float32), self.survey.mean)
+            buffer = np.empty((len(rows), self.n), np.float32)
+            side.fill(rows, buffer, self.survey.mean)
             distances = np.hstack([distances, np.where(buffer > 0, buffer, np.inf).T])
             found = np.hstack([found, np.broadcast_to(rows.astype(np.int32), buffer.T.shape)])
             kept = distances.argsort()[:, :32]
@@ -223,7 +224,8 @@ class ShortestPaths(OnGraph):
         self._paths.fill(rows, buffer, unit, unreached=-1)
 
     def transposed(self) -> Self:
-        return self.changed(graph=(reverse := self.graph.T.tocsr()), _paths=Paths(reverse, self._threads))
+        reverse = self.graph.T.tocsr()
+        return self.changed(graph=reverse, _paths=Paths(reverse, self._threads))
 
     def nearby(self, most: int) -> Nearby:
         return nearby(self.graph, most + 1)
@@ -281,7 +283,8 @@ class TableRows(Streamed):
         buffer[np.arange(len(rows)), rows] = 0
 
     def rows(self, rows: Rows) -> Floats:
-        table: Any = np.empty((len(points := np.arange(self.n)[rows]), self.n))
+        points = np.arange(self.n)[rows]
+        table: Any = np.empty((len(points), self.n))
         self.fill(points, table, 1.0)
         return np.asarray(table)
 
@@ -368,11 +371,11 @@ def _draw(ways: Walkways, walk_steps: int, seed: int, batch: Batch) -> None:
         for step in range(2 * walk_steps + 1):
             for slot in range(WIDTH):
                 if step < walk_steps:
-                    nodes[slot] = nodes[WIDTH + slot] = hop(
-                        ways, nodes[slot], uniform(counter := counter + 1)
-                    )
+                    counter += 1
+                    nodes[slot] = nodes[WIDTH + slot] = hop(ways, nodes[slot], uniform(counter))
                 elif step - walk_steps <= slot * (walk_steps + 1) // WIDTH:
-                    nodes[WIDTH + slot] = hop(ways, nodes[WIDTH + slot], uniform(counter := counter + 1))
+                    counter += 1
+                    nodes[WIDTH + slot] = hop(ways, nodes[WIDTH + slot], uniform(counter))
         _weigh(anchors[row], nodes, batch.targets[row], batch.weights[row], n)
 
 # %% ../../../nbs/data/sources/streamed.ipynb #f2d6b476

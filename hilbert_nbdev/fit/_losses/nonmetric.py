@@ -37,7 +37,8 @@ def disparities(ranks: Integers, distances: Floats, weights: Floats | None = Non
         steps *= span
         steps = isotonic_regression(steps).x
     else:
-        steps = isotonic_regression(distances[order := steps.argsort()], weights=weights[order]).x
+        order = steps.argsort()
+        steps = isotonic_regression(distances[order], weights=weights[order]).x
     changes = ranks[1:] != ranks[:-1]
     fitted = steps[np.r_[True, changes]][ranks]  # the least of each run of ties
     np.maximum(fitted, distances, out=fitted)

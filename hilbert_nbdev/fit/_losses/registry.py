@@ -84,7 +84,7 @@ def as_loss(loss: object) -> Loss:
     if not callable(loss):
         return LOSSES[one_of("loss", loss, LOSSES)]
     name = getattr(loss, "__name__", type(loss).__name__).replace("<lambda>", "custom")
-    return CustomLoss("own_" * (name in _TAKEN) + name, loss)
+    return CustomLoss(f"own_{name}" if name in _TAKEN else name, loss)
 
 
 def score_title(name: str) -> str:

@@ -55,7 +55,8 @@ def resized(factor: Factor, own: Array, by: Array) -> Array:
 
 def own_part(factor: Factor, coords: Array) -> tuple[Array, Array]:
     "A factor's coordinates as its own geometry has them, and its scale over the product's."
-    ratio = _ratio(factor, own := coords[..., factor.coordinates])
+    own = coords[..., factor.coordinates]
+    ratio = _ratio(factor, own)
     return resized(factor, own, 1 / ratio), ratio
 
 # %% ../../../nbs/geometry/spaces/frames.ipynb #9c476932
@@ -234,7 +235,8 @@ class _Spherical(Frame):
         return np.concatenate([np.cos(angle), flat * np.sinc(angle / np.pi)], axis=-1)
 
     def flat(self, points: Floats) -> Floats:
-        across = (turned := points @ self._axes.T)[..., 1:] + 1e-100
+        turned = points @ self._axes.T
+        across = turned[..., 1:] + 1e-100
         return np.asarray(across * (np.arctan2(length(across), turned[..., 0]) / length(across))[..., None])
 
     def points(self, flat: Floats) -> Floats:
@@ -299,7 +301,8 @@ def principal_axes(flat: Floats) -> Floats:
 def in_standard_position(geometry: Space, coords: Floats) -> Floats:
     if geometry.isometry is None:
         return coords
-    flat = (frame := frame_of(geometry, coords)).flat(coords)
+    frame = frame_of(geometry, coords)
+    flat = frame.flat(coords)
     can_turn = geometry.kernel in ("euclidean", "hyperboloid", "sphere")
     return np.asarray(frame.at_origin(flat @ principal_axes(flat) if can_turn else flat))
 
