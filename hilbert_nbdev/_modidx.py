@@ -1886,6 +1886,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                   'hilbert_nbdev/data/_roles/edges.py'),
                                                  'hilbert_nbdev.data._roles.edges._with_ways': ( 'data/roles/edges.html#_with_ways',
                                                                                                  'hilbert_nbdev/data/_roles/edges.py'),
+                                                 'hilbert_nbdev.data._roles.edges.are_people_and_things': ( 'data/roles/edges.html#are_people_and_things',
+                                                                                                            'hilbert_nbdev/data/_roles/edges.py'),
                                                  'hilbert_nbdev.data._roles.edges.are_times': ( 'data/roles/edges.html#are_times',
                                                                                                 'hilbert_nbdev/data/_roles/edges.py'),
                                                  'hilbert_nbdev.data._roles.edges.are_usual': ( 'data/roles/edges.html#are_usual',

@@ -128,6 +128,16 @@ def test_pieces_and_isolated_nodes_get_finite_scores():
 
 
 @pytest.mark.filterwarnings("ignore:Line 1 was taken for a header")
+@pytest.mark.parametrize("header", ["user,item", "Product ID,Customer ID", "author,paper"])
+def test_titles_of_people_and_things_are_no_link(write, header):
+    data = hb.read(write(f"{header}\nann,tea\nann,jam\nbob,tea\n", "likes.csv"))
+    assert data.labels == ("ann", "tea", "jam", "bob") and not data.notes
+
+
+def test_such_words_are_nodes_if_they_come_up_again(write):
+    assert "student" in hb.read(write("student,course\ncourse,teacher\nteacher,student\n", "a.csv")).labels
+
+
 def test_users_and_items_with_the_same_ids_stay_apart(ratings, tmp_path):
     ratings.to_csv(path := tmp_path / "ratings.csv", index=False)
     for data in (ratings, path):

@@ -11,7 +11,6 @@ __all__ = ['Prefixes', 'UNKNOWN', 'Sides', 'NO_SIDES', 'RETURN', 'PHANTOM', 'FAL
 
 # %% ../../nbs/fit/links.ipynb #38f1f221
 import math
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -27,7 +26,8 @@ from .._base.jit import compiled, inlined
 from .._base.lanes import WIDTH, Singles, aligned_zeros
 from ..data._graphs import EDGE_WEIGHTS, Edges, adjacency, ends_of, from_adjacency
 from ..data._matrices import Labels, is_sparse, matches
-from ..data._roles.columns import plain, without_unit
+from ..data._roles.columns import without_unit
+from ..data._roles.edges import are_people_and_things
 from ..data._sources.source import GROUP, Batch
 from ..data._sources.streamed import Walkways, hop, uniform, walkways
 from ..data.readers import as_dataset
@@ -69,20 +69,13 @@ def meaning_for_links(edges: Edges, edge_weights: str | None) -> str:
     return "strength"
 
 # %% ../../nbs/fit/links.ipynb #00393d24
-_PEOPLE = re.compile(
-    r"(user|customer|member|visitor|reviewer|person|author|student|client|actor)s?(id|name)?"
-)
-_THINGS = re.compile(
-    r"(item|product|movie|film|book|song|track|artist|paper|article|course|group|event|business|game)s?(id|name)?"
-)
 Prefixes: TypeAlias = tuple[str, ...]  # of the two sides' labels; none if the labels are as they were given
 
 
 def _prefixes(edges: Edges, bipartite: bool | None) -> Prefixes:
     if edges.end_titles is None:
         return ()
-    titles = [plain(title) for title in edges.end_titles]
-    are_two_kinds = any(_PEOPLE.fullmatch(a) and _THINGS.fullmatch(b) for a, b in (titles, titles[::-1]))
+    are_two_kinds = are_people_and_things(*edges.end_titles)
     if (
         not (are_two_kinds if bipartite is None else bipartite)
         or not np.isin(edges.sources, edges.targets).any()

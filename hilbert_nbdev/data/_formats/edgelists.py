@@ -37,6 +37,7 @@ from hilbert_nbdev.data._roles.edges import (
     WEIGHT_NAMES,
     Attributes,
     Fetched,
+    are_people_and_things,
     are_times,
     edge_columns,
     edges_of,
@@ -80,6 +81,8 @@ def _starts_with_header(rows: list[Row]) -> bool:
     if any(not is_missing(top[c]) and _is_over_numbers(rows, c) for c in range(2, len(top))):
         if column_named(top, WEIGHT_NAMES) is None and _recurs(top[:2], rows, rows[0]):
             note(guess)
+        return True
+    if len(top) > 1 and are_people_and_things(*top[:2]) and not _recurs(top[:2], rows, rows[0]):
         return True
     if len(top) == 2 and plain(top[1]) in WEIGHT_NAMES and _is_over_numbers(rows, 1):
         return True

@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['Ends', 'USUAL_ENDS', 'DISTANCE_NAMES', 'PAIR_WEIGHT_NAMES', 'WEIGHT_NAMES', 'IsNode', 'Attributes', 'Link',
-           'titled_ends', 'named_ends', 'are_usual', 'end_columns', 'require_distances', 'titled_weight',
-           'could_be_weights', 'are_times', 'with_meaning', 'with_absent_as_one', 'oriented', 'EdgeColumns',
-           'edge_columns', 'Fetched', 'edges_of', 'node_labels', 'Keys', 'weight_keys', 'from_attributes']
+           'titled_ends', 'named_ends', 'are_usual', 'are_people_and_things', 'end_columns', 'require_distances',
+           'titled_weight', 'could_be_weights', 'are_times', 'with_meaning', 'with_absent_as_one', 'oriented',
+           'EdgeColumns', 'edge_columns', 'Fetched', 'edges_of', 'node_labels', 'Keys', 'weight_keys',
+           'from_attributes']
 
 # %% ../../../nbs/data/roles/edges.ipynb #5d75f3be
 import math
@@ -90,6 +91,20 @@ def named_ends(head: Head) -> Ends | None:
 
 def are_usual(head: Head, ends: Ends) -> bool:
     return (plain(head.titles[ends[0]]), plain(head.titles[ends[1]])) in USUAL_ENDS
+
+# %% ../../../nbs/data/roles/edges.ipynb #6e616146
+_PEOPLE = re.compile(
+    r"(user|customer|member|visitor|reviewer|person|author|student|client|actor)s?(id|name)?"
+)
+_THINGS = re.compile(
+    r"(item|product|movie|film|book|song|track|artist|paper|article|course|group|event|business|game)s?(id|name)?"
+)
+
+
+def are_people_and_things(first: str, second: str) -> bool:
+    "In either order."
+    titles = plain(first), plain(second)
+    return any(_PEOPLE.fullmatch(a) and _THINGS.fullmatch(b) for a, b in (titles, titles[::-1]))
 
 # %% ../../../nbs/data/roles/edges.ipynb #d3012c49
 _ROW_NUMBER = re.compile(r"(edge|link|trip|pair|row|request)?(id|no|nr|num|number|index)?")
