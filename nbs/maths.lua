@@ -42,6 +42,7 @@ end
 local function as_html(formula, punctuation)
   local text = formula.text
   for _, operator in ipairs(operators) do
+    text = text:gsub("([%w'])%s*(\\" .. operator .. ")", "%1\\,%2")
     for _, script in ipairs({ "", "[_^]%w", "[_^]%b{}" }) do
       text = text
         :gsub("(\\" .. operator .. script .. ")%s+([%w\\])", "%1\\,%2")

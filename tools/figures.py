@@ -13,7 +13,11 @@ def smaller(found: re.Match[str]) -> str:
     if image.mode == "P":
         return found[0]
     page = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
-    page.quantize(method=Image.Quantize.FASTOCTREE).save(file := io.BytesIO(), "png", optimize=True)
+    small = page.quantize(method=Image.Quantize.FASTOCTREE)
+    # White was averaged with the palest colours, and would show as a grey box on the page.
+    small.putpalette([255 if channel >= 248 else channel for channel in small.getpalette()])
+    file = io.BytesIO()
+    small.save(file, "png", optimize=True)
     return b64encode(file.getvalue()).decode()
 
 

@@ -113,7 +113,7 @@ _MEANINGS = {
     "radii": "the scale of each curved factor",
     "pieces": "not connected, so infinitely far apart",
     **{name: loss.meaning for name, loss in LOSSES.items()},
-    "near_distortion": "the same between each point and its 10 nearest",
+    "near_distortion": "mean relative error to a point's 10 nearest",
     "stress1": LOSSES["nonmetric"].meaning,
     "recall": "share of a point's 10 nearest that are found",
     "map": "how well graph neighbours rank first; 1 is best",
