@@ -17,7 +17,6 @@ from numpy.typing import ArrayLike
 
 from . import figures
 from ._base.arguments import BallDistance, CellDistance, DiscModel, one_of
-from ._plot.colours import Label, place_labels
 from .geometry._inputs import Floats, _named, arguments, as_numpy, log_softmax
 from .geometry.balls import ball
 from .geometry.delaunay import _ALONG, _from_klein, hyperbolic_voronoi
@@ -93,9 +92,6 @@ def plot_distance_map(
     return ax
 
 # %% ../nbs/diagrams.ipynb #ebaf6ed5
-_MOST_NAMES, _ALWAYS_NAMED = 150, 40
-
-
 def _in_short_steps(corners: Floats) -> Floats:
     sides = zip(corners, np.roll(corners, -1, axis=0), strict=True)
     return np.vstack([np.linspace(a, b, 2 + int(20 * np.ptp(b - a))) for a, b in sides])
@@ -104,9 +100,9 @@ def _in_short_steps(corners: Floats) -> Floats:
 def _name_sites(ax: Axes, sites: Any, places: Floats) -> None:
     rows = arguments(sites=sites)[0].rows
     if _named(rows):
-        named = zip(rows[:_MOST_NAMES], places, strict=False)
-        needed = len(rows) <= _ALWAYS_NAMED
-        place_labels(ax, [Label(name, place, {"fontsize": 8}, needed) for name, place in named], places)
+        from hilbert_nbdev._plot.colours import place_labels, site_labels  # it loads pandas and numba
+
+        place_labels(ax, site_labels(rows, places), places)
 
 
 def _fill_cells(ax: Axes, outlines: list[Floats], sites: Floats, pale: float) -> None:

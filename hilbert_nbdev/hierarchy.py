@@ -22,7 +22,6 @@ from ._result import display, exports, queries
 from ._result.display import Explorer
 from ._result.exports import write_archive
 from ._result.record import Nesting, Origin
-from .data._parents import AnyLinks, as_links
 from .embedding import Embedding
 from .errors import InputError
 from hilbert_nbdev.fit._hierarchy import (
@@ -42,6 +41,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from numpy.typing import ArrayLike
+
+    from hilbert_nbdev.data._parents import AnyLinks
 
 # %% auto #0
 __all__ = ['Hierarchy', 'embed_hierarchy']
@@ -380,6 +381,8 @@ def embed_hierarchy(
     >>> fit.is_a(["dog", "bat"], ["animal", "pet"])
     array([ True, False])
     """
+    from hilbert_nbdev.data._parents import as_links  # it loads pandas, which `load` should not wait for
+
     space = GEOMETRIES[one_of("geometry", geometry, USUAL)]
     goal = OBJECTIVES[one_of("objective", objective, OBJECTIVES)]
     dim = whole_number("dim", dim, least=1)

@@ -94,7 +94,8 @@ def test_the_manual_lists_no_internals(desktop, site):
 
 def test_the_proof_of_monotonicity_is_on_the_first_screen(desktop, site):
     desktop.goto(site + "geometry/monotonicity.html")
-    assert desktop.get_by_text("Proof.").first.bounding_box()["y"] < SCREENS["desktop"]["viewport"]["height"]
+    proof = desktop.get_by_text("Any partition is a chain of merges")
+    assert proof.bounding_box()["y"] < SCREENS["desktop"]["viewport"]["height"]
 
 
 FAULTS_OF_LAYOUT = """() => {

@@ -127,7 +127,6 @@ def test_pieces_and_isolated_nodes_get_finite_scores():
     assert {label for label, _ in fit.suggest(21, 2)} == {23, 24}
 
 
-@pytest.mark.filterwarnings("ignore:Line 1 was taken for a header")
 @pytest.mark.parametrize("header", ["user,item", "Product ID,Customer ID", "author,paper"])
 def test_titles_of_people_and_things_are_no_link(write, header):
     data = hb.read(write(f"{header}\nann,tea\nann,jam\nbob,tea\n", "likes.csv"))

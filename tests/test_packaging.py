@@ -77,6 +77,7 @@ hb.embedd
     [
         ("from hilbert_nbdev.cli import parse; parse(['info', 'FILE'])", {"numba", "scipy"}),
         ("import hilbert_nbdev as hb; hb.embed([[0, 2], [2, 0]]).transform([1, 1])", set()),
+        ("import hilbert_nbdev as hb; hb.load", set()),
     ],
 )
 def test_heavy_libraries_load_only_when_needed(code, unwanted):

@@ -251,7 +251,7 @@ def _answers(fit: "hb.Hierarchy", pairs: list[list[str]], nodes: list[str]) -> d
 
 
 def _as_lines(fit: "hb.Hierarchy", answers: dict[str, Any]) -> list[str]:
-    lines = [f"{name:11} {value}" for name, value in hierarchy_facts(fit.embedding, fit._nesting).items()]
+    summary = as_lines(hierarchy_facts(fit.embedding, fit._nesting))
     asked = [
         f"{link['child']} is a {link['parent']}: {'yes' if link['holds'] else 'no'}"
         for link in answers["is_a"]
@@ -259,7 +259,7 @@ def _as_lines(fit: "hb.Hierarchy", answers: dict[str, Any]) -> list[str]:
     asked += [
         f"ancestors of {node}: {', '.join(own) or 'none'}" for node, own in answers["ancestors"].items()
     ]
-    return [*lines, "", *asked] if asked else lines
+    return [summary, "", *asked] if asked else [summary]
 
 
 def hierarchy(

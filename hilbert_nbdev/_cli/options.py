@@ -200,7 +200,7 @@ def _add_ordinate(command: argparse.ArgumentParser) -> None:
     add("--plot", metavar="FILE", help="the ordination, as .png, .svg or .pdf")
     add("--shepard", metavar="FILE", help="its Shepard plot, likewise")
 
-
+# %% ../../nbs/cli/options.ipynb #d5011f61
 def _add_routes(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("input").add_argument
     add("file", metavar="FILE", help="a graph; or saved routes, as .npz")
@@ -220,7 +220,7 @@ def _add_routes(command: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="FILE", help=outputs)
     _add_raw_labels(add)
 
-
+# %% ../../nbs/cli/options.ipynb #45666716
 def _add_links(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("input").add_argument
     add("file", metavar="FILE", help="a graph; or saved links, as .npz")
@@ -250,7 +250,7 @@ def _add_links(command: argparse.ArgumentParser) -> None:
     _add_keep_data(add, "the links in a .npz file")
     _add_raw_labels(add)
 
-
+# %% ../../nbs/cli/options.ipynb #00d2ea78
 def _add_hierarchy(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("input").add_argument
     add(

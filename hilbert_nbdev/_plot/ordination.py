@@ -17,7 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
 from .._base.arguments import one_of
-from .colours import Label, colour_values, place_labels, scatter
+from .colours import MOST_NAMES, Label, colour_values, place_labels, scatter, site_labels
 from .points import named_points
 from .._result.display import method_of, transformations
 from .._result.exports import coordinates_in
@@ -53,7 +53,6 @@ def _shade(ax: Axes, corners: Floats, colour: Any, width: float) -> None:
 
 # %% ../../nbs/plot/ordination.ipynb #886b7de2
 _ARROW, _SPECIES = "0.15", "#882255"
-_MOST_NAMES, _ALWAYS_NAMED = 150, 40
 
 
 def _arrows(ax: Axes, names: Iterable[Hashable], tips: Floats, reach: float) -> tuple[list[Label], Floats]:
@@ -80,7 +79,7 @@ def _species_names(species: pd.DataFrame) -> list[str]:
 def _species(ax: Axes, names: Iterable[Hashable], places: Floats) -> list[Label]:
     ax.scatter(places[:, 0], places[:, 1], marker="+", s=14, linewidths=0.6, color=_SPECIES, zorder=2)
     style = {"color": _SPECIES, "fontsize": 7, "fontstyle": "italic"}
-    return [Label(name, place, style) for name, place in zip(names, places[:_MOST_NAMES], strict=False)]
+    return [Label(name, place, style) for name, place in zip(names, places[:MOST_NAMES], strict=False)]
 
 # %% ../../nbs/plot/ordination.ipynb #b1af3cf3
 def _view(flat: Floats, axes: Any) -> Floats:
@@ -145,7 +144,8 @@ def plot_ordination(
     given = {"variables": variables, "species": species, "resampled": resampled}
     given = {name: table for name, table in given.items() if table is not None}
     tables = {name: coordinates_in(table, fit, name).dropna() for name, table in given.items()}
-    named = [(label, row_of(fit, label)) for label in named_points(fit, labels)]
+    named = named_points(fit, labels)
+    rows = [row_of(fit, label) for label in named]
 
     def on_page(table: pd.DataFrame) -> Floats:
         return space.flat(table.to_numpy(float)) @ view
@@ -167,8 +167,7 @@ def plot_ordination(
         reach = 0.85 * abs(sites).max()
         names, shafts = _arrows(ax, tables["variables"].index, directions * correlations, reach)
         taken.append(shafts)
-    are_few = len(named) <= _ALWAYS_NAMED
-    names += [Label(label, sites[row], {"fontsize": 8}, are_few) for label, row in named[:_MOST_NAMES]]
+    names += site_labels(named, sites[rows])
     if species is not None:
         taken.append(on_page(tables["species"]))
         names += _species(ax, _species_names(species.dropna(subset="x0")), taken[-1])
